@@ -1,0 +1,59 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Timeline;
+
+/// One thing that went wrong.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// The rule that was broken, in kebab case: `data-race`, `false-empty`, `deadline-miss`.
+    pub kind: String,
+    /// What happened, in the user's terms.
+    pub message: String,
+    /// The calls or jobs that show it, with the offending ones marked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Timeline>,
+    /// What `qverify replay` needs to reproduce it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recipe: Option<Value>,
+    /// The command that reproduces it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+}
+
+impl Finding {
+    /// A finding with no timeline.
+    pub fn new(kind: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            kind: kind.into(),
+            message: message.into(),
+            timeline: None,
+            recipe: None,
+            replay: None,
+        }
+    }
+
+    /// Attaches the timeline that shows it.
+    #[must_use]
+    pub fn with_timeline(mut self, timeline: Timeline) -> Self {
+        self.timeline = Some(timeline);
+        self
+    }
+}
+
+/// The file that `qverify replay` reads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SavedFailure {
+    /// The version of this format: [`SavedFailure::FORMAT`].
+    pub saved_failure: u32,
+    /// The id of the check that found it.
+    pub check: String,
+    /// The finding, with its recipe.
+    pub finding: Finding,
+}
+
+impl SavedFailure {
+    /// The format version that this release writes.
+    pub const FORMAT: u32 = 1;
+}

@@ -1,0 +1,55 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What the times of a [`Timeline`] or a chart count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TimeUnit {
+    /// Only the order matters, not the distance.
+    Steps,
+    /// The unnamed unit of the user's file; distances matter.
+    Ticks,
+    /// Nanoseconds.
+    Nanoseconds,
+    /// Milliseconds.
+    Milliseconds,
+}
+
+/// Who did what, and when: a lane for each thread or task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Timeline {
+    /// What it shows.
+    pub title: String,
+    /// The unit of the spans' times.
+    pub unit: TimeUnit,
+    /// The lanes' names.
+    pub lanes: Vec<String>,
+    /// The calls, jobs or instants.
+    pub spans: Vec<Span>,
+}
+
+/// One call, job or instant on a [`Timeline`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Span {
+    /// An index into [`Timeline::lanes`].
+    pub lane: usize,
+    /// When it began.
+    pub start: u64,
+    /// When it ended: the same as `start` for an instant, and none if it never did.
+    pub end: Option<u64>,
+    /// A few words, such as `try_pop -> empty`.
+    pub label: String,
+    /// Where it comes from, such as a source line or the line of an input file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// Whether it is what went wrong.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marked: bool,
+}
+
+impl Span {
+    /// An unmarked span with no detail.
+    pub fn new(lane: usize, start: u64, end: Option<u64>, label: impl Into<String>) -> Self {
+        Self { lane, start, end, label: label.into(), detail: None, marked: false }
+    }
+}

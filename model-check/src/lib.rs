@@ -1,0 +1,1 @@
+//! Queues under shuttle and loom, with race detection and replay.

@@ -1,0 +1,3 @@
+//! What a correct queue is.
+
+pub mod history;

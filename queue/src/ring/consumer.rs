@@ -1,0 +1,67 @@
+use core::fmt;
+use core::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use super::{half::Half, slot::Slot};
+use crate::PopError;
+use crate::primitives::{Atomic, Atomics, Native};
+
+/// The popping half of a ring.
+pub struct Consumer<'a, T, P: Atomics = Native>(pub(super) Half<'a, T, P>);
+
+impl<T, P: Atomics> Consumer<'_, T, P> {
+    /// Pops the oldest item. Once the producer is gone and the ring drained, it says `Closed`.
+    #[inline]
+    pub fn try_pop(&mut self) -> Result<T, PopError> {
+        let slot = self.0.slot();
+        if !slot.is_filled() {
+            if !self.is_closed() {
+                return Err(PopError::Empty);
+            }
+            // The producer may have pushed between the first look and its leaving.
+            if !slot.is_filled() {
+                return Err(PopError::Closed);
+            }
+        }
+        // SAFETY: `&mut self` is the only consumer, and it has just seen the slot filled.
+        let item = unsafe { slot.take() };
+        self.0.advance();
+        Ok(item)
+    }
+
+    /// Whether the producer is gone. Items may still be queued.
+    #[inline]
+    pub fn is_closed(&self) -> bool {
+        // Pairs with the producer's drop: all of its pushes are then visible.
+        self.0.ends().producer.gone.load(Acquire)
+    }
+
+    /// How many items are queued; the producer may have added some since. Takes O(log capacity).
+    pub fn len(&self) -> usize {
+        self.0.run_length(Slot::is_filled)
+    }
+
+    /// Whether nothing is queued.
+    pub fn is_empty(&self) -> bool {
+        !self.0.slot().is_filled()
+    }
+
+    /// How many items the ring can hold.
+    pub fn capacity(&self) -> usize {
+        self.0.capacity()
+    }
+}
+
+impl<T, P: Atomics> Drop for Consumer<'_, T, P> {
+    fn drop(&mut self) {
+        let end = &self.0.ends().consumer;
+        self.0.save_index(end);
+        // Relaxed: `Producer::is_closed` reads nothing else because of it.
+        end.gone.store(true, Relaxed);
+    }
+}
+
+impl<T, P: Atomics> fmt::Debug for Consumer<'_, T, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Consumer").field("capacity", &self.capacity()).finish_non_exhaustive()
+    }
+}

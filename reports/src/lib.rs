@@ -1,0 +1,1 @@
+//! Renders qverify's reports as text, JSON, HTML, JUnit, Markdown, CSV and traces.

@@ -1,0 +1,5 @@
+use qverify::Entry;
+
+pub(super) fn entries() -> Vec<Entry> {
+    Vec::new()
+}

@@ -1,0 +1,8 @@
+//! The `qverify` program.
+
+mod catalogue;
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

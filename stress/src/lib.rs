@@ -1,0 +1,1 @@
+//! Queues under real threads: deliveries, races, a watchdog and measurement.

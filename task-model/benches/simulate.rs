@@ -1,0 +1,3 @@
+//! Benchmarks of the device simulation.
+
+fn main() {}

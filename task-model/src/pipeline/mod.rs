@@ -1,0 +1,1 @@
+//! The batch model, and the device on a virtual HAL.
