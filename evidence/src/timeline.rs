@@ -28,6 +28,13 @@ pub struct Timeline {
     pub spans: Vec<Span>,
 }
 
+impl Timeline {
+    /// The name of a lane, or its number if it has none.
+    pub fn lane_name(&self, lane: usize) -> String {
+        self.lanes.get(lane).cloned().unwrap_or_else(|| format!("lane {lane}"))
+    }
+}
+
 /// One call, job or instant on a [`Timeline`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Span {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The answer of a check or a run. The order is by severity, so the verdict of many is their `max`.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {

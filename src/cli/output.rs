@@ -26,16 +26,13 @@ pub(super) struct Output {
 impl Output {
     /// Prints the report, writes its files and returns its verdict.
     pub(super) fn emit(&self, report: &Report) -> Result<Verdict, Error> {
-        let json = serde_json::to_string_pretty(report)
-            .map_err(|cause| Error::Internal(cause.to_string()))?;
+        let json = reports::json(report);
         std::fs::create_dir_all(&self.out)
             .and_then(|()| std::fs::write(self.out.join("report.json"), &json))
             .map_err(|cause| Error::file(&self.out, cause))?;
         match self.format {
-            Format::Json => print(&format!("{json}\n"))?,
-            Format::Text => {
-                report.suites().iter().try_for_each(|line| print(&format!("{line}\n")))?
-            }
+            Format::Json => print(&json)?,
+            Format::Text => print(&reports::Text { colour: true, html: None }.report(report))?,
         }
         Ok(report.verdict)
     }

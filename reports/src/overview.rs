@@ -1,0 +1,171 @@
+//! What every format says about a report as a whole.
+
+use evidence::{Catch, Check, LOSS_CAUSES, Report, Table, Verdict};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::words;
+
+/// A run with no more checks than this shows each in full.
+const FEW_CHECKS: usize = 3;
+
+/// Whether the report is a long list of checks, of which those that passed are shown briefly.
+pub(crate) fn is_long_run(report: &Report) -> bool {
+    matches!(report.command.as_str(), "run" | "check") && report.checks.len() > FEW_CHECKS
+}
+
+/// Whether the check is of a deliberate fault.
+pub(crate) fn is_planted(check: &Check) -> bool {
+    check.caught_by.is_some()
+}
+
+/// `3 checks: 2 passed, 1 failed`.
+pub(crate) fn tally(report: &Report) -> String {
+    let named = [
+        (Verdict::Pass, "passed"),
+        (Verdict::Fail, "failed"),
+        (Verdict::Inconclusive, "inconclusive"),
+    ];
+    let parts = named.iter().filter_map(|(verdict, word)| {
+        let count = report.checks.iter().filter(|check| check.verdict == *verdict).count();
+        (count > 0).then(|| format!("{count} {word}"))
+    });
+    let total = words::plural(report.checks.len(), "check");
+    let parts = parts.collect::<Vec<_>>().join(", ");
+    if parts.is_empty() { total } else { format!("{total}: {parts}") }
+}
+
+/// What the results hold for: seed, profile, shard and machine.
+pub(crate) fn conditions(report: &Report) -> Vec<String> {
+    let mut conditions = Vec::new();
+    if let Some(settings) = report.settings {
+        conditions.push(format!("seed {}", settings.seed));
+        conditions.push(format!("profile {}", settings.profile));
+    }
+    conditions.extend(report.shard.map(|shard| format!("shard {shard}")));
+    if let Some(machine) = &report.machine {
+        conditions.push(machine.cpu.clone());
+        conditions.push(words::plural(machine.cores, "core"));
+        conditions.push(format!("{} build", machine.build));
+    }
+    conditions
+}
+
+/// What the checks of one suite that share a verdict counted under one cause.
+pub(crate) struct Loss<'a> {
+    pub(crate) cause: &'static str,
+    pub(crate) meaning: &'static str,
+    pub(crate) count: u64,
+    pub(crate) verdict: Verdict,
+    group: &'a str,
+    /// The positions in the report of the checks that counted it.
+    pub(crate) checks: Vec<usize>,
+}
+
+impl Loss<'_> {
+    /// The check that counted it, or the suite if several did.
+    pub(crate) fn source(&self, report: &Report) -> String {
+        match self.checks[..] {
+            [only] => report.checks[only].id.clone(),
+            _ => format!("{} ({} checks)", self.group, self.checks.len()),
+        }
+    }
+}
+
+/// Everything missed or lost, worst verdict first. Checks that pass provoke losses on purpose, so
+/// figures are added up only within one cause, one suite and one verdict.
+pub(crate) fn losses(report: &Report) -> Vec<Loss<'_>> {
+    let mut losses = IndexMap::new();
+    for (cause, meaning) in LOSS_CAUSES {
+        for (position, check) in report.checks.iter().enumerate() {
+            let Some(&count @ 1..) = check.counts.get(cause) else { continue };
+            let group = check.suite.as_deref().unwrap_or(&check.id);
+            let verdict = check.verdict;
+            let loss = losses.entry((cause, group, verdict)).or_insert_with(|| Loss {
+                cause,
+                meaning,
+                count: 0,
+                verdict,
+                group,
+                checks: Vec::new(),
+            });
+            loss.count = loss.count.saturating_add(count);
+            loss.checks.push(position);
+        }
+    }
+    let mut losses: Vec<Loss> = losses.into_values().collect();
+    losses.sort_by_key(|loss| std::cmp::Reverse(loss.verdict));
+    losses
+}
+
+/// The heading over the losses of checks with this verdict.
+pub(crate) fn loss_heading(report: &Report, verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Fail => "Missed and lost in checks that failed",
+        Verdict::Inconclusive => "Missed and lost in checks that were inconclusive",
+        Verdict::Pass if matches!(report.command.as_str(), "run" | "compare") => {
+            "Missed and lost on purpose, in checks that passed"
+        }
+        Verdict::Pass => "Missed and lost in checks that passed",
+    }
+}
+
+/// The losses as a table for each verdict.
+pub(crate) fn loss_tables(report: &Report) -> Vec<Table> {
+    let table = |losses: &[Loss]| {
+        let heading = loss_heading(report, losses[0].verdict);
+        let mut table = Table::new(heading, &["cause", "count", "counted by", "meaning"]);
+        let row = |loss: &Loss| {
+            let Loss { cause, count, meaning, .. } = *loss;
+            vec![cause.to_owned(), count.to_string(), loss.source(report), meaning.to_owned()]
+        };
+        table.rows = losses.iter().map(row).collect();
+        table
+    };
+    losses(report).chunk_by(|one, next| one.verdict == next.verdict).map(table).collect()
+}
+
+/// The planted faults of one suite, and the engines that were set on them.
+#[derive(Default)]
+pub(crate) struct Faults<'a> {
+    pub(crate) title: String,
+    pub(crate) engines: IndexSet<&'a str>,
+    /// Each fault's check, with its position in the report.
+    pub(crate) checks: Vec<(usize, &'a Check)>,
+}
+
+impl Faults<'_> {
+    /// What each engine made of one fault.
+    pub(crate) fn row(&self, check: &Check) -> impl Iterator<Item = Catch> {
+        let catch = |engine: &&str| check.engines.get(*engine).copied();
+        self.engines.iter().map(move |engine| catch(engine).unwrap_or(Catch::NotApplicable))
+    }
+
+    pub(crate) fn table(&self) -> Table {
+        let columns: Vec<&str> = ["fault"].iter().chain(&self.engines).copied().collect();
+        let mut table = Table::new(&self.title, &columns);
+        for (_, check) in &self.checks {
+            let cells = self.row(check).map(|catch| words::catch(catch).to_owned());
+            table.rows.push([check.id.clone()].into_iter().chain(cells).collect());
+        }
+        table
+    }
+}
+
+/// The table of fault by engine, for each suite.
+pub(crate) fn faults(report: &Report) -> Vec<Faults<'_>> {
+    let mut suites = IndexMap::<Option<&str>, Faults>::new();
+    for (position, check) in report.checks.iter().enumerate().filter(|(_, c)| is_planted(c)) {
+        let faults = suites.entry(check.suite.as_deref()).or_default();
+        faults.engines.extend(check.engines.keys().map(String::as_str));
+        faults.checks.push((position, check));
+    }
+    for (suite, faults) in &mut suites {
+        let caught = faults.checks.iter().filter(|(_, check)| {
+            check.caught_by.as_ref().is_some_and(|engines| !engines.is_empty())
+        });
+        let suite = suite.map(|suite| format!(" in {suite}")).unwrap_or_default();
+        faults.title =
+            format!("Planted faults{suite}: {} of {} caught", caught.count(), faults.checks.len());
+    }
+    suites.into_values().collect()
+}

@@ -1,0 +1,87 @@
+use anstyle::Style;
+use comfy_table::{CellAlignment, Table, presets};
+
+use crate::words::{clipped, is_numeric_column, visible};
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+
+/// A longer cell would push the columns after it out of sight.
+const CELL_CHARACTERS: usize = 300;
+
+/// Text under construction. Everything enters through [`Page::line`], which makes it [`visible`].
+pub(super) struct Page {
+    text: String,
+    colour: bool,
+    indent: usize,
+}
+
+impl Page {
+    pub(super) fn new(colour: bool) -> Self {
+        Self { text: String::new(), colour, indent: 0 }
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.text
+    }
+
+    pub(super) fn line(&mut self, parts: &[(Style, &str)]) {
+        self.text += &" ".repeat(self.indent);
+        for (style, part) in parts.iter().filter(|(_, part)| !part.is_empty()) {
+            let style = if self.colour { *style } else { PLAIN };
+            self.text += &format!("{style}{}{style:#}", visible(part));
+        }
+        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self.text.push('\n');
+    }
+
+    /// A styled label and then text, whose later lines are indented so that none can pass for a
+    /// line of ours.
+    pub(super) fn paragraph(&mut self, style: Style, label: &str, text: &str) {
+        let mut lines = text.lines();
+        let first = lines.next().unwrap_or("");
+        if !(label.is_empty() && first.is_empty()) {
+            self.line(&[(style, label), (PLAIN, first)]);
+        }
+        self.indented(|page| lines.for_each(|line| page.line(&[(PLAIN, line)])));
+    }
+
+    /// One empty line, unless there is one already.
+    pub(super) fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    /// A gap, and a title if there is one.
+    pub(super) fn heading(&mut self, title: &str) {
+        self.gap();
+        if !title.is_empty() {
+            self.line(&[(BOLD, title)]);
+        }
+    }
+
+    pub(super) fn indented(&mut self, write: impl FnOnce(&mut Self)) {
+        self.indent += 2;
+        write(self);
+        self.indent -= 2;
+    }
+}
+
+/// Sets rows in columns, figures flush right: a line for the header and one for each row.
+pub(super) fn grid(header: &[String], rows: &[Vec<String>]) -> Vec<String> {
+    let cells = |row: &[String]| -> Vec<String> {
+        row.iter().map(|cell| clipped(&visible(cell), CELL_CHARACTERS)).collect()
+    };
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_row(cells(header));
+    table.add_rows(rows.iter().map(|row| cells(row)));
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((2, 0));
+        if is_numeric_column(rows, index) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.lines().map(|line| line.trim_end().to_owned()).collect()
+}

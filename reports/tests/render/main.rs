@@ -1,0 +1,4 @@
+//! Every format, on reports that hold one of everything.
+
+mod sample;
+mod text;
