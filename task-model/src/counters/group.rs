@@ -1,0 +1,253 @@
+//! Tasks that share counters or locks, and the rules for which of them may move next.
+
+use crate::{Kind, Step, Switching, Task, TaskTable};
+
+/// A step whose order matters to other tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Access {
+    Read { counter: usize },
+    Write { counter: usize, change: Change },
+    Lock(usize),
+    Unlock(usize),
+}
+
+/// What was done to a private copy since it was last read or written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    Add(i128),
+    Set(i128),
+}
+
+impl Change {
+    pub(super) fn apply(self, copy: i128) -> i128 {
+        match self {
+            Self::Add(amount) => copy + amount,
+            Self::Set(value) => value,
+        }
+    }
+}
+
+/// An access, and what holds while its task stands just before it.
+#[derive(Clone, Debug)]
+struct Action {
+    access: Access,
+    may_switch: bool,
+    masked: bool,
+    held: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Actor {
+    pub(super) name: String,
+    kind: Kind,
+    priority: i64,
+    actions: Vec<Action>,
+    repeat: u32,
+}
+
+/// How far everyone has come. Values are no part of it, because no step depends on one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Position {
+    done: Box<[u32]>,
+    /// The task that no other task can take over from.
+    running: Option<usize>,
+}
+
+/// Tasks and handlers that are connected by the counters and locks that they use.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    pub(super) actors: Vec<Actor>,
+    pub(super) counters: Vec<String>,
+    pub(super) initial: Vec<i128>,
+    pub(super) locks: Vec<String>,
+}
+
+impl Group {
+    /// The groups of a table. Tasks that use no counter and no lock are in none.
+    pub fn all(table: &TaskTable) -> Vec<Self> {
+        let mut left: Vec<usize> = (0..table.tasks.len()).rev().collect();
+        left.retain(|&task| shared(&table.tasks[task]).next().is_some());
+        let mut groups = Vec::new();
+        while let Some(first) = left.pop() {
+            let mut members = vec![first];
+            let mut visited = 0;
+            while let Some(&member) = members.get(visited) {
+                let own: Vec<_> = shared(&table.tasks[member]).collect();
+                let linked =
+                    |task: &mut usize| shared(&table.tasks[*task]).any(|x| own.contains(&x));
+                members.extend(left.extract_if(.., linked));
+                visited += 1;
+            }
+            members.sort_unstable();
+            let mut group = Self::default();
+            members.iter().for_each(|&task| group.add(&table.tasks[task], table.switching));
+            let initial = |name| table.counters.get(name).map_or(0, |&value| i128::from(value));
+            group.initial = group.counters.iter().map(initial).collect();
+            groups.push(group);
+        }
+        groups
+    }
+
+    fn add(&mut self, task: &Task, switching: Switching) {
+        let preemptive = switching == Switching::Preemptive;
+        let mut actions = Vec::new();
+        let mut changes = std::collections::BTreeMap::new();
+        let (mut held, mut depth) = (Vec::new(), 0);
+        let (mut may_switch, mut masked) = (true, false);
+        for step in &task.steps {
+            let access = match step {
+                Step::Read(name) => {
+                    changes.remove(name);
+                    Some(Access::Read { counter: intern(&mut self.counters, name) })
+                }
+                Step::Write(name) => Some(Access::Write {
+                    counter: intern(&mut self.counters, name),
+                    change: changes.remove(name).unwrap_or(Change::Add(0)),
+                }),
+                Step::Lock(name) => Some(Access::Lock(intern(&mut self.locks, name))),
+                Step::Unlock(name) => Some(Access::Unlock(intern(&mut self.locks, name))),
+                Step::Add(name, amount) => {
+                    let (Change::Add(sum) | Change::Set(sum)) =
+                        changes.entry(name).or_insert(Change::Add(0));
+                    *sum += i128::from(*amount);
+                    None
+                }
+                Step::Set(name, value) => {
+                    changes.insert(name, Change::Set(i128::from(*value)));
+                    None
+                }
+                Step::EnterCritical | Step::LeaveCritical => {
+                    depth += if *step == Step::EnterCritical { 1 } else { -1 };
+                    None
+                }
+                Step::Yield | Step::Work(_) => None,
+            };
+            if let Some(access) = access {
+                actions.push(Action { access, may_switch, masked, held: held.clone() });
+                (may_switch, masked) = (false, true);
+                match access {
+                    Access::Lock(lock) => held.push(lock),
+                    Access::Unlock(lock) => held.retain(|&other| other != lock),
+                    Access::Read { .. } | Access::Write { .. } => {}
+                }
+            }
+            masked &= depth > 0;
+            may_switch |= depth == 0 && (preemptive || *step == Step::Yield);
+        }
+        let Task { kind, priority, repeat, .. } = *task;
+        self.actors.push(Actor { name: task.name.clone(), kind, priority, actions, repeat });
+    }
+
+    pub(super) fn start(&self) -> Position {
+        Position { done: vec![0; self.actors.len()].into(), running: None }
+    }
+
+    /// The actions left in the job that `actor` has begun or will begin next.
+    fn rest(&self, at: &Position, actor: usize) -> &[Action] {
+        let Actor { actions, repeat, .. } = &self.actors[actor];
+        let done = at.done[actor] as usize;
+        if done == actions.len() * *repeat as usize {
+            &[]
+        } else {
+            &actions[done % actions.len()..]
+        }
+    }
+
+    pub(super) fn next_access(&self, at: &Position, actor: usize) -> Option<Access> {
+        self.rest(at, actor).first().map(|action| action.access)
+    }
+
+    pub(super) fn is_between_jobs(&self, at: &Position, actor: usize) -> bool {
+        (at.done[actor] as usize).is_multiple_of(self.actors[actor].actions.len())
+    }
+
+    /// Whether `actor` has a copy of `counter` that it will write before it reads again.
+    pub(super) fn holds_copy(&self, at: &Position, actor: usize, counter: usize) -> bool {
+        let rest = self.rest(at, actor);
+        let actions = &self.actors[actor].actions;
+        let touch = |action: &Action| match action.access {
+            Access::Read { counter: read } if read == counter => Some(false),
+            Access::Write { counter: written, .. } if written == counter => Some(true),
+            _ => None,
+        };
+        let has_read = |action: &Action| touch(action) == Some(false);
+        rest.iter().find_map(touch) == Some(true)
+            && actions[..actions.len() - rest.len()].iter().any(has_read)
+    }
+
+    /// Whether `actor` has, at this point, a copy of `counter` that a later write builds on.
+    pub(super) fn needs_copy(&self, at: &Position, actor: usize, counter: usize) -> bool {
+        let builds_on_copy = |action: &Action| match action.access {
+            Access::Read { counter: read } if read == counter => Some(false),
+            Access::Write { counter: written, change } if written == counter => {
+                Some(matches!(change, Change::Add(_)))
+            }
+            _ => None,
+        };
+        self.rest(at, actor).iter().find_map(builds_on_copy) == Some(true)
+    }
+
+    /// Everyone who may take the next step, with that step and where it leads.
+    pub(super) fn moves(&self, at: &Position) -> Vec<(usize, Access, Position)> {
+        let everyone = 0..self.actors.len();
+        let next: Vec<_> = everyone.clone().map(|actor| self.rest(at, actor).first()).collect();
+        let is_held = |lock| next.iter().flatten().any(|action| action.held.contains(&lock));
+        let waits = |action: &Action| matches!(action.access, Access::Lock(lock) if is_held(lock));
+        let masked = next.iter().flatten().any(|action| action.masked);
+        let handler = everyone
+            .clone()
+            .filter(|&actor| self.actors[actor].kind == Kind::Interrupt)
+            .filter(|&actor| !self.is_between_jobs(at, actor))
+            .min_by_key(|&actor| self.actors[actor].priority);
+        // A task that waits for a lock gives way, unless it has masked task switches.
+        let running =
+            at.running.filter(|&task| next[task].is_some_and(|next| next.masked || !waits(next)));
+
+        let may_move = |actor: usize, action: &Action| {
+            let Actor { kind, priority, actions, .. } = &self.actors[actor];
+            match kind {
+                Kind::Task => {
+                    handler.is_none() && running.is_none_or(|task| task == actor) && !waits(action)
+                }
+                Kind::Interrupt if handler == Some(actor) => true,
+                // A handler cannot wait, so a lock that it uses holds it off altogether.
+                Kind::Interrupt => {
+                    !masked
+                        && handler.is_none_or(|active| *priority < self.actors[active].priority)
+                        && !actions.iter().any(waits)
+                }
+            }
+        };
+        let step = |actor: usize| {
+            let action = next[actor].filter(|action| may_move(actor, action))?;
+            let mut after = at.clone();
+            after.done[actor] += 1;
+            if self.actors[actor].kind == Kind::Task {
+                let keeps = self.rest(&after, actor).first().is_some_and(|next| !next.may_switch);
+                after.running = keeps.then_some(actor);
+            }
+            Some((actor, action.access, after))
+        };
+        everyone.filter_map(step).collect()
+    }
+
+    pub(super) fn is_finished(&self, at: &Position) -> bool {
+        (0..self.actors.len()).all(|actor| self.rest(at, actor).is_empty())
+    }
+}
+
+/// The counters and locks of a task, each with whether it is a lock.
+fn shared(task: &Task) -> impl Iterator<Item = (&str, bool)> {
+    task.steps.iter().filter_map(|step| match step {
+        Step::Read(name) | Step::Write(name) => Some((name.as_str(), false)),
+        Step::Lock(name) => Some((name.as_str(), true)),
+        _ => None,
+    })
+}
+
+fn intern(names: &mut Vec<String>, name: &str) -> usize {
+    names.iter().position(|known| known == name).unwrap_or_else(|| {
+        names.push(name.to_owned());
+        names.len() - 1
+    })
+}
