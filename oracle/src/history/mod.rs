@@ -1,1 +1,50 @@
-//! Judges recorded histories of a queue.
+//! Judges recorded histories of a queue: is there one order of the calls, each placed between its
+//! start and its end, in which a plain FIFO queue of the same capacity gives the same results?
+//!
+//! ```
+//! use oracle::history::{Budget, Judgement, Op, Recorder, Relaxation, Request, judge};
+//! use queue::{Overflow, Queue};
+//!
+//! let queue = Queue::new(2);
+//! let recorder = Recorder::new(Some(2), Overflow::Wait);
+//! std::thread::scope(|threads| {
+//!     threads.spawn(|| {
+//!         let mut log = recorder.thread();
+//!         for value in 0..100 {
+//!             log.call(Request::Push(value), || Op::of_push(value, queue.push(value)));
+//!         }
+//!         log.close(|| queue.close());
+//!     });
+//!     let mut log = recorder.thread();
+//!     while log.call(Request::Pop, || Op::of_pop(queue.pop())) != Op::PopClosed {}
+//! });
+//!
+//! let history = recorder.history();
+//! assert_eq!(judge(&history, Relaxation::STRICT, Budget::default()), Judgement::Linearizable);
+//! ```
+//!
+//! # Guarantees
+//!
+//! A history is called linearizable only after the order that was found has been replayed on a
+//! plain queue. A search that runs out of [`Budget`] is inconclusive, never a pass.
+//!
+//! # Limits
+//!
+//! Long histories need distinct values. The [`Recorder`]'s stamps synchronise the threads, which
+//! hides faults of memory ordering; look for those in a second run without it.
+
+mod call;
+mod jsonl;
+mod judge;
+mod model;
+mod plain;
+mod recorded;
+mod recorder;
+#[expect(dead_code, reason = "the plain search needs only part of it")]
+mod schedule;
+mod show;
+
+pub use call::{Call, Op, Request};
+pub use judge::{Budget, Judgement, Relaxation, judge};
+pub use recorded::{History, Malformed};
+pub use recorder::{Recorder, ThreadLog};

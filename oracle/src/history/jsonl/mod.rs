@@ -1,0 +1,8 @@
+//! The file format: a header line, then one JSON object for each call.
+
+mod fields;
+mod read;
+mod write;
+
+/// The version of the format that this release reads and writes.
+const VERSION: u64 = 1;
