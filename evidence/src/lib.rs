@@ -16,6 +16,7 @@
 
 #![forbid(unsafe_code)]
 
+mod baseline;
 mod check;
 mod exhibit;
 mod finding;
@@ -25,6 +26,7 @@ mod settings;
 mod timeline;
 mod verdict;
 
+pub use baseline::{Baseline, Change, Rise};
 pub use check::{Catch, Check, Counts, LOSS_CAUSES};
 pub use exhibit::{Bar, BarChart, Event, Exhibit, Series, Table, TimeChart};
 pub use finding::{Finding, SavedFailure};

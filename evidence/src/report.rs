@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Check, Counts, Settings, Shard, Verdict};
+use crate::{Baseline, Check, Counts, Settings, Shard, Verdict};
 
 /// The version of the report format that this release writes.
 pub const SCHEMA: u32 = 1;
@@ -37,6 +37,9 @@ pub struct Report {
     /// The measurements of `compare`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<Row>,
+    /// How it differs from an earlier report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Baseline>,
 }
 
 /// The hardware and build that a measurement holds for.
@@ -102,6 +105,7 @@ impl Report {
             machine: None,
             checks,
             rows: Vec::new(),
+            baseline: None,
         }
     }
 

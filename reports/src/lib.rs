@@ -1,4 +1,5 @@
-//! Renders an [`evidence::Report`] for people and for other programs.
+//! Renders an [`evidence::Report`] for people and for other programs, and reads, merges and
+//! compares saved ones.
 //!
 //! ```
 //! use evidence::{Check, Report};
@@ -14,11 +15,26 @@
 
 #![forbid(unsafe_code)]
 
+mod baseline;
+mod counts;
+mod html;
 mod json;
+mod junit;
+mod layout;
+mod markdown;
+mod merge;
 mod overview;
 mod text;
+mod trace;
 mod words;
 
-pub use json::json;
+pub use baseline::baseline;
+pub use counts::csv;
+pub use html::html;
+pub use json::{json, parse, schema};
+pub use junit::junit;
+pub use markdown::markdown;
+pub use merge::{MISSING_SHARDS, MergeError, merge};
 pub use text::Text;
+pub use trace::trace;
 pub use words::visible;

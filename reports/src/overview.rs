@@ -8,9 +8,19 @@ use crate::words;
 /// A run with no more checks than this shows each in full.
 const FEW_CHECKS: usize = 3;
 
-/// Whether the report is a long list of checks, of which those that passed are shown briefly.
-pub(crate) fn is_long_run(report: &Report) -> bool {
-    matches!(report.command.as_str(), "run" | "check") && report.checks.len() > FEW_CHECKS
+/// Whether the check is one of a long run's passes, which are shown in a line each.
+pub(crate) fn is_brief(report: &Report, check: &Check) -> bool {
+    let is_of_a_run = match report.command.as_str() {
+        "run" | "check" => true,
+        "report" => check.suite.is_some(),
+        _ => false,
+    };
+    is_of_a_run && check.verdict == Verdict::Pass && report.checks.len() > FEW_CHECKS
+}
+
+/// Whether the check's findings are the proof that a planted fault was caught.
+pub(crate) fn is_caught(check: &Check) -> bool {
+    check.verdict == Verdict::Pass && is_planted(check)
 }
 
 /// Whether the check is of a deliberate fault.
@@ -168,4 +178,34 @@ pub(crate) fn faults(report: &Report) -> Vec<Faults<'_>> {
             format!("Planted faults{suite}: {} of {} caught", caught.count(), faults.checks.len());
     }
     suites.into_values().collect()
+}
+
+/// The causes that some check counted, and none found.
+pub(crate) fn absent_causes(report: &Report) -> Vec<&'static str> {
+    let most = |cause| report.checks.iter().filter_map(|check| check.counts.get(cause)).max();
+    LOSS_CAUSES.iter().map(|(cause, _)| *cause).filter(|cause| most(*cause) == Some(&0)).collect()
+}
+
+/// What changed since the baseline: a table of the counts that rose, and one of the verdicts that
+/// changed if any did.
+pub(crate) fn baseline_tables(report: &Report) -> Vec<Table> {
+    let Some(baseline) = &report.baseline else { return Vec::new() };
+    let title = match baseline.rose.len() {
+        0 => format!("No count rose since {}", baseline.file),
+        rises => format!("{} rose since {}", words::plural(rises, "count"), baseline.file),
+    };
+    let mut rose = Table::new(title, &["check", "count", "before", "now", "rise"]);
+    for rise in &baseline.rose {
+        let by = rise.now.saturating_sub(rise.before.unwrap_or(0));
+        let before = rise.before.map_or("-".to_owned(), |before| before.to_string());
+        let (check, count) = (rise.check.clone(), rise.count.clone());
+        rose.rows.push(vec![check, count, before, rise.now.to_string(), format!("+{by}")]);
+    }
+    let title = format!("Checks that differ from {}", baseline.file);
+    let mut changed = Table::new(title, &["check", "before", "now"]);
+    let word = |verdict: Option<Verdict>| verdict.map_or("not run".to_owned(), |v| v.to_string());
+    for change in &baseline.changed {
+        changed.rows.push(vec![change.check.clone(), word(change.before), word(change.now)]);
+    }
+    if changed.rows.is_empty() { vec![rose] } else { vec![rose, changed] }
 }

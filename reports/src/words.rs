@@ -39,9 +39,13 @@ pub(crate) fn counts<'a>(counts: impl IntoIterator<Item = (&'a String, &'a u64)>
     pairs.collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a count is of something missed or lost.
+pub(crate) fn is_loss(name: &str) -> bool {
+    evidence::LOSS_CAUSES.iter().any(|(cause, _)| *cause == name)
+}
+
 /// The counts without the causes of loss that did not occur.
 pub(crate) fn brief_counts(all: &Counts) -> String {
-    let is_loss = |name: &str| evidence::LOSS_CAUSES.iter().any(|(cause, _)| *cause == name);
     counts(all.iter().filter(|(name, count)| **count > 0 || !is_loss(name)))
 }
 

@@ -1,5 +1,5 @@
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use evidence::{Report, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,6 +10,39 @@ use super::Error;
 enum Format {
     Text,
     Json,
+    Junit,
+    Markdown,
+    Csv,
+    Html,
+    Trace,
+}
+
+const HTML_FILE: &str = "report.html";
+
+/// All are written every time, so that none is left over from an earlier run.
+const FILES: [(&str, Format); 6] = [
+    ("report.json", Format::Json),
+    (HTML_FILE, Format::Html),
+    ("report.junit.xml", Format::Junit),
+    ("report.md", Format::Markdown),
+    ("report.csv", Format::Csv),
+    ("report.trace.json", Format::Trace),
+];
+
+impl Format {
+    /// `html` is the page that the text points to.
+    fn render(self, report: &Report, html: Option<&Path>) -> String {
+        match self {
+            // `print` takes the colours out again where they are not wanted.
+            Self::Text => reports::Text { colour: true, html }.report(report),
+            Self::Json => reports::json(report),
+            Self::Junit => reports::junit(report),
+            Self::Markdown => reports::markdown(report),
+            Self::Csv => reports::csv(report),
+            Self::Html => reports::html(report),
+            Self::Trace => reports::trace(report),
+        }
+    }
 }
 
 /// The options that say where a report goes.
@@ -26,16 +59,43 @@ pub(super) struct Output {
 impl Output {
     /// Prints the report, writes its files and returns its verdict.
     pub(super) fn emit(&self, report: &Report) -> Result<Verdict, Error> {
-        let json = reports::json(report);
-        std::fs::create_dir_all(&self.out)
-            .and_then(|()| std::fs::write(self.out.join("report.json"), &json))
-            .map_err(|cause| Error::file(&self.out, cause))?;
-        match self.format {
-            Format::Json => print(&json)?,
-            Format::Text => print(&reports::Text { colour: true, html: None }.report(report))?,
-        }
-        Ok(report.verdict)
+        self.emit_sparing(report, &[])
     }
+
+    /// As [`emit`](Self::emit), but leaves alone any report file that is one of `inputs`.
+    pub(super) fn emit_sparing(
+        &self,
+        report: &Report,
+        inputs: &[PathBuf],
+    ) -> Result<Verdict, Error> {
+        // The results are worth printing even when they cannot be saved.
+        let saved = self.save(report, inputs);
+        let html = self.out.join(HTML_FILE);
+        print(&self.format.render(report, saved.is_ok().then_some(&html)))?;
+        saved.map(|()| report.verdict)
+    }
+
+    fn save(&self, report: &Report, inputs: &[PathBuf]) -> Result<(), Error> {
+        std::fs::create_dir_all(&self.out).map_err(|cause| Error::file(&self.out, cause))?;
+        let inputs: Vec<PathBuf> = inputs.iter().flat_map(|input| input.canonicalize()).collect();
+        for (name, format) in FILES {
+            let path = self.out.join(name);
+            let contents = format.render(report, None);
+            if !path.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
+                std::fs::write(&path, contents).map_err(|cause| Error::file(&path, cause))?;
+            } else if std::fs::read_to_string(&path).is_ok_and(|kept| kept != contents) {
+                let path = path.display();
+                warn(&format!("{path} is an input, so it was not replaced; use --out to save it"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Writes a line to standard error.
+pub(super) fn warn(message: &str) {
+    // With standard error closed, there is nobody to tell.
+    let _ = writeln!(anstream::stderr(), "warning: {}", reports::visible(message));
 }
 
 /// Writes to standard output. A reader that has gone away is no error.

@@ -1,10 +1,40 @@
-use evidence::Verdict;
+use std::path::{Path, PathBuf};
 
-use super::Error;
+use evidence::{Report, Verdict};
+
+use super::output::{self, Output};
+use super::{Error, source::Source};
+
+const LIMIT_MIB: u64 = 512;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Saved reports, such as the report.json of each shard; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Show which counts rose since this earlier report
+    #[arg(long, value_name = "OLD.json")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
 
-pub(super) fn run(_args: Args) -> Result<Verdict, Error> {
-    Err(Error::Usage("this command is not built yet".to_owned()))
+pub(super) fn run(Args { mut files, baseline, output }: Args) -> Result<Verdict, Error> {
+    let saved = files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    let mut report = reports::merge(saved)
+        .map_err(|cause| Error::Usage(reports::visible(&cause.to_string())))?;
+    if let Some(path) = baseline {
+        let (name, old) = read(&path)?;
+        report.baseline = Some(reports::baseline(&report, &old, &name));
+        files.push(path);
+    }
+    let gaps = report.checks.iter().filter(|check| check.id == reports::MISSING_SHARDS);
+    gaps.flat_map(|gap| &gap.notes).for_each(|note| output::warn(note));
+    output.emit_sparing(&report, &files)
+}
+
+fn read(path: &Path) -> Result<(String, Report), Error> {
+    let source = Source::read(path, LIMIT_MIB)?;
+    let report = reports::parse(&source.text).map_err(|fault| source.refuse(&fault))?;
+    Ok((source.name, report))
 }

@@ -1,10 +1,11 @@
 use evidence::Verdict;
 
-use super::Error;
+use super::{Error, output};
 
 #[derive(clap::Args)]
 pub(super) struct Args {}
 
-pub(super) fn run(_args: Args) -> Result<Verdict, Error> {
-    Err(Error::Usage("this command is not built yet".to_owned()))
+pub(super) fn run(Args {}: Args) -> Result<Verdict, Error> {
+    output::print(&reports::schema())?;
+    Ok(Verdict::Pass)
 }

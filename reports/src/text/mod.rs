@@ -28,21 +28,21 @@ impl Text<'_> {
     /// The whole report. It ends with the closing line of each suite.
     pub fn report(&self, report: &Report) -> String {
         let mut page = Page::new(self.colour);
-        let is_long_run = overview::is_long_run(report);
         let (brief, full): (Vec<&Check>, Vec<&Check>) =
-            report.checks.iter().partition(|check| is_long_run && check.verdict == Verdict::Pass);
+            report.checks.iter().partition(|check| overview::is_brief(report, check));
         passes(&mut page, &brief);
         for faults in overview::faults(report) {
             exhibit::table(&mut page, &faults.table());
         }
         // Failures come last, where a terminal leaves them in view.
         let (early, late): (Vec<&Check>, Vec<&Check>) =
-            full.iter().partition(|check| !is_long_run && check.verdict == Verdict::Pass);
+            full.iter().partition(|check| check.verdict == Verdict::Pass);
         early.iter().for_each(|check| in_full(&mut page, check));
         if report.checks.len() > 1 {
             overview::loss_tables(report).iter().for_each(|table| exhibit::table(&mut page, table));
         }
         late.iter().for_each(|check| in_full(&mut page, check));
+        overview::baseline_tables(report).iter().for_each(|table| exhibit::table(&mut page, table));
         self.closing(&mut page, report);
         page.finish()
     }
@@ -106,7 +106,7 @@ fn in_full(page: &mut Page, check: &Check) {
             exhibit::any(page, exhibit);
         }
         for found in &check.findings {
-            finding(page, found, check.verdict == Verdict::Pass && overview::is_planted(check));
+            finding(page, found, overview::is_caught(check));
         }
     });
 }

@@ -45,3 +45,28 @@ pub(crate) fn run() -> Report {
     ];
     Report::new("run", checks)
 }
+
+/// A report as release 0.1 wrote it, with every field. It is never edited.
+pub(crate) const SCHEMA_1: &str = include_str!("../fixtures/schema-1.json");
+
+/// That report with `name` in every place that holds a user's text.
+pub(crate) fn named_throughout(name: &str) -> Report {
+    fn rename(value: &mut serde_json::Value, name: &str) {
+        const KEYWORDS: [&str; 7] =
+            ["verdict", "profile", "type", "unit", "engines", "before", "now"];
+        match value {
+            serde_json::Value::String(text) => name.clone_into(text),
+            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| rename(item, name)),
+            serde_json::Value::Object(fields) => (fields.iter_mut())
+                .filter(|(key, _)| !KEYWORDS.contains(&key.as_str()))
+                .for_each(|(_, field)| rename(field, name)),
+            _ => {}
+        }
+    }
+    let mut document = serde_json::from_str(SCHEMA_1).unwrap();
+    rename(&mut document, name);
+    let mut report: Report = serde_json::from_value(document).unwrap();
+    report.checks[0].count(name, 1).headline(name, 1);
+    report.checks[1].engines.insert(name.to_owned(), Catch::Missed);
+    report
+}
