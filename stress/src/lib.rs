@@ -1,1 +1,4 @@
-//! Queues under real threads: deliveries, races, a watchdog and measurement.
+//! Queues under real threads.
+
+pub mod adapters;
+pub mod compare;

@@ -1,0 +1,178 @@
+use queue::Overflow;
+
+/// How many items a queue really holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Room {
+    /// Exactly this many. With 0, every push finds the queue full.
+    Items(usize),
+    /// None: a push succeeds only by meeting a pop.
+    Rendezvous,
+    /// Any number.
+    Unbounded,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Sizing {
+    Asked(fn(usize) -> Option<Room>),
+    Fixed(Room),
+}
+
+/// What a queue promises. Start from [`STRICT`](Self::STRICT) and state each difference.
+///
+/// ```
+/// use oracle::Contract;
+///
+/// const CHANNEL: Contract = Contract::STRICT.rendezvous_at_zero().closes_on_drop();
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Contract {
+    sizing: Sizing,
+    pub(crate) max_producers: usize,
+    pub(crate) max_consumers: usize,
+    pub(crate) overflow: Overflow,
+    pub(crate) closes_without_producers: bool,
+    pub(crate) closes_without_consumers: bool,
+    pub(crate) close_discards: bool,
+    pub(crate) spurious_full: bool,
+    pub(crate) spurious_empty: bool,
+    pub(crate) approximate_len: bool,
+    pub(crate) cancel_may_lose: bool,
+    pub(crate) may_leak_on_panic: bool,
+}
+
+macro_rules! allowances {
+    ($($(#[$doc:meta])* $name:ident;)*) => {
+        impl Contract {
+            $($(#[$doc])*
+            #[must_use]
+            pub const fn $name(mut self) -> Self {
+                self.$name = true;
+                self
+            })*
+
+            /// Each method that changes what is allowed, by name.
+            pub(crate) const ALLOWANCES: &[(&str, fn(Self) -> Self)] = &[$((stringify!($name), Self::$name)),*];
+        }
+    };
+}
+
+allowances! {
+    /// A push that overlaps another call may say "full" though there is room.
+    spurious_full;
+    /// A pop that overlaps another call may say "empty" though an item is queued.
+    spurious_empty;
+    /// `len` and its kin may give any answer within the capacity while they overlap another call.
+    approximate_len;
+    /// Once the last producer is dropped, pops drain the queue and then say "closed".
+    closes_without_producers;
+    /// Once the last consumer is dropped, pushes say "closed".
+    closes_without_consumers;
+    /// An explicit close drops what is queued, instead of letting consumers drain it.
+    close_discards;
+    /// Dropping a pop future that has been polled may lose one item.
+    cancel_may_lose;
+    /// When one item's `Drop` panics, others may be leaked. None may be dropped twice.
+    may_leak_on_panic;
+}
+
+impl Contract {
+    /// A linearizable FIFO queue that holds exactly the capacity asked for, from 1 up. It has as
+    /// many producers and consumers as can be cloned, dropping them closes nothing, cancelling
+    /// loses nothing, and every item is dropped exactly once.
+    pub const STRICT: Self = Self {
+        sizing: Sizing::Asked(|capacity| (capacity > 0).then_some(Room::Items(capacity))),
+        max_producers: usize::MAX,
+        max_consumers: usize::MAX,
+        overflow: Overflow::Wait,
+        closes_without_producers: false,
+        closes_without_consumers: false,
+        close_discards: false,
+        spurious_full: false,
+        spurious_empty: false,
+        approximate_len: false,
+        cancel_may_lose: false,
+        may_leak_on_panic: false,
+    };
+
+    /// The real room for each capacity asked for, or none where that capacity is not supported.
+    #[must_use]
+    pub const fn capacity(mut self, room: fn(usize) -> Option<Room>) -> Self {
+        self.sizing = Sizing::Asked(room);
+        self
+    }
+
+    /// Capacity 0 is supported, and makes a rendezvous channel.
+    #[must_use]
+    pub const fn rendezvous_at_zero(self) -> Self {
+        self.capacity(|capacity| {
+            Some(if capacity == 0 { Room::Rendezvous } else { Room::Items(capacity) })
+        })
+    }
+
+    /// The queue's type fixes how many items it holds.
+    #[must_use]
+    pub const fn fixed_capacity(mut self, items: usize) -> Self {
+        self.sizing = Sizing::Fixed(Room::Items(items));
+        self
+    }
+
+    /// The queue is never full.
+    #[must_use]
+    pub const fn unbounded(mut self) -> Self {
+        self.sizing = Sizing::Fixed(Room::Unbounded);
+        self
+    }
+
+    /// At most this many producers may exist, though they can be cloned.
+    #[must_use]
+    pub const fn producers(mut self, most: usize) -> Self {
+        assert!(most > 0, "a queue has at least one producer");
+        self.max_producers = most;
+        self
+    }
+
+    /// At most this many consumers may exist, though they can be cloned.
+    #[must_use]
+    pub const fn consumers(mut self, most: usize) -> Self {
+        assert!(most > 0, "a queue has at least one consumer");
+        self.max_consumers = most;
+        self
+    }
+
+    /// What every kind of push does when the queue is full.
+    #[must_use]
+    pub const fn overflow(mut self, overflow: Overflow) -> Self {
+        self.overflow = overflow;
+        self
+    }
+
+    /// Dropping the last handle of either side closes the queue, as in most channels.
+    #[must_use]
+    pub const fn closes_on_drop(self) -> Self {
+        self.closes_without_producers().closes_without_consumers()
+    }
+
+    /// The room of a queue made with `capacity`, or none if that is not supported.
+    pub fn room(&self, capacity: usize) -> Option<Room> {
+        match self.sizing {
+            Sizing::Asked(room) => room(capacity),
+            Sizing::Fixed(room) => Some(room),
+        }
+    }
+
+    /// Those of the `wanted` capacities that are supported, or the only one that there is.
+    pub fn capacities(&self, wanted: &[usize]) -> Vec<usize> {
+        match self.sizing {
+            Sizing::Asked(room) => {
+                wanted.iter().copied().filter(|&capacity| room(capacity).is_some()).collect()
+            }
+            Sizing::Fixed(Room::Items(items)) => vec![items],
+            Sizing::Fixed(Room::Rendezvous | Room::Unbounded) => vec![0],
+        }
+    }
+
+    /// Whether a push, and whether a pop, may fail spuriously.
+    pub fn spurious_failures(&self) -> (bool, bool) {
+        (self.spurious_full, self.spurious_empty)
+    }
+}

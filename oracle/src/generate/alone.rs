@@ -1,0 +1,96 @@
+//! Scripts for one thread that go through states in order. Most defects need no second thread.
+
+use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
+use crate::Script;
+use crate::script::{Block, Op, Step, Wait};
+
+pub(super) const CAPACITIES: &[usize] = &[0, 1, 2, 3, 16, 256];
+/// Enough items to cross the segments of an unbounded queue.
+const MANY: usize = 70;
+const WRAP_8: usize = 1 << 8;
+const WRAP_16: usize = 1 << 16;
+
+fn questions(maker: &Maker<'_>) -> Vec<Step> {
+    maker.offered([P.does(Op::Len), C.does(Op::Len), P.does(Op::IsFull), C.does(Op::IsEmpty)])
+}
+
+/// Holds the queue at one level while its indices move on, one position at a time.
+pub(super) fn positions(maker: &mut Maker<'_>) {
+    let questions = questions(maker);
+    let look = maker.offered([C.does(Op::Iterate)]);
+    let overwrite = maker.offered([P.does(Op::Overwrite)]);
+    let (push, pop) = (P.does(TRY_PUSH), C.does(TRY_POP));
+    for (capacity, full) in maker.capacities(CAPACITIES, MANY) {
+        let is_bounded = maker.subject.contract.room(capacity) != Some(crate::Room::Unbounded);
+        let refused = if is_bounded { &[push][..] } else { &[] };
+        let around_empty = [&[pop], &questions[..], &[push], &questions, &look, &[pop]].concat();
+        let around_full = [refused, &questions, &[pop], &questions, &[push]].concat();
+        let in_between = [&[push], &questions[..], &look, &[pop]].concat();
+        let wrap = maker.settings.profile.pick(WRAP_8, WRAP_16, WRAP_16);
+        let laps =
+            [(0, around_empty, wrap), (full, around_full, wrap), (full / 2, in_between, WRAP_8)];
+        let evicting = (is_bounded && full > 0).then(|| (full, overwrite.clone(), wrap));
+        for (items, steps, wrap) in
+            laps.into_iter().chain(evicting).filter(|(_, steps, _)| !steps.is_empty())
+        {
+            let mut script = prepared(capacity, 0, items);
+            script.before.push(Block { times: (wrap + 2 * full + 2) as u32, steps });
+            script.before.push(Block { times: items as u32 + 1, steps: vec![pop] });
+            maker.offer(script);
+        }
+    }
+}
+
+pub(super) fn leftovers(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.capacities(CAPACITIES, MANY) {
+        let around_wrap_16 =
+            maker.settings.profile.pick(0..0, WRAP_16 - 1..WRAP_16, WRAP_16 - 3..WRAP_16 + 2);
+        let step = maker.settings.profile.pick(5, 1, 1);
+        for offset in (0..=WRAP_8 + 2).step_by(step).chain(around_wrap_16) {
+            for items in [full.min(1), full] {
+                let mut script = prepared(capacity, offset, items);
+                if offset % 2 == 1 {
+                    script.after.push(C.does(Op::Drop));
+                }
+                maker.offer(script);
+            }
+        }
+    }
+}
+
+/// Each push and pop, twice, on an empty, a part-filled and a full queue, after each way of ending.
+pub(super) fn endings(maker: &mut Maker<'_>) {
+    let endings = [
+        None,
+        Some(P.does(Op::Close)),
+        Some(C.does(Op::Close)),
+        Some(P.does(Op::Drop)),
+        Some(C.does(Op::Drop)),
+    ];
+    let pushes = Wait::ALL.map(|wait| P.does(Op::Push(wait)));
+    let pops = Wait::ALL.map(|wait| C.does(Op::Pop(wait)));
+    let others = [
+        P.does(Op::Overwrite),
+        P.does(Op::PushBatch { items: 2, spare: 0 }),
+        C.does(Op::PopBatch(2)),
+    ];
+    let calls = maker.offered(pushes.into_iter().chain(pops).chain(others));
+    for (capacity, full) in maker.capacities(&[0, 1, 2, 3], 3) {
+        for items in [0, full.min(1), full] {
+            for ending in endings {
+                for (&call, times) in
+                    calls.iter().flat_map(|call| [(call, 1), (call, items.min(3) + 2)])
+                {
+                    let mut script: Script = prepared(capacity, 0, items);
+                    script
+                        .before
+                        .push(Block::once(ending.into_iter().chain(vec![call; times]).collect()));
+                    script
+                        .before
+                        .push(Block { times: items as u32 + 2, steps: vec![C.does(TRY_POP)] });
+                    maker.offer(script);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Small races, written out: each is a shape in which queues are known to go wrong.
+
+use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
+use crate::script::Handle::{self, Consumer, Producer};
+use crate::script::{Op, Wait};
+use crate::{ItemKind, Script};
+
+const P1: Handle = Producer(1);
+const C1: Handle = Consumer(1);
+const C2: Handle = Consumer(2);
+const P2: Handle = Producer(2);
+
+/// The ways of waiting that reach different code in most queues.
+const ENDLESS: [Wait; 2] = [Wait::Block, Wait::Await];
+
+type Thread<'a> = (Handle, &'a [Op]);
+
+impl Maker<'_> {
+    fn small_capacities(&self) -> Vec<(usize, usize)> {
+        self.capacities(self.settings.profile.pick(&[0, 1, 2][..], &[0, 1, 2], &[0, 1, 2, 3]), 2)
+    }
+
+    /// Offers a race in both orders of starting its threads, after which the queue is drained.
+    fn race(&mut self, capacity: usize, items: usize, threads: &[Thread<'_>]) {
+        let mut script = prepared(capacity, 0, items);
+        script.threads = threads
+            .iter()
+            .map(|(handle, ops)| ops.iter().map(|&op| handle.does(op)).collect())
+            .collect();
+        script.after = vec![C.does(TRY_POP); script.items() as usize + 1];
+        let reversed =
+            Script { threads: script.threads.iter().rev().cloned().collect(), ..script.clone() };
+        // Items of no size take a path of their own where one thread hands an item to another.
+        let zero_sized = Script { item: ItemKind::ZeroSized, ..script.clone() };
+        self.offer(script);
+        self.offer(reversed);
+        if zero_sized.steps().any(|step| step.op.is_endless()) {
+            self.offer(zero_sized);
+        }
+    }
+}
+
+pub(super) fn transfer(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.small_capacities() {
+        let calls = full.min(2) + 1;
+        for items in [0, full] {
+            maker.race(capacity, items, &[(P, &vec![TRY_PUSH; calls]), (C, &vec![TRY_POP; calls])]);
+            maker.race(
+                capacity,
+                items,
+                &[(P, &[TRY_PUSH, Op::Len, TRY_PUSH]), (C, &[Op::Len, TRY_POP, Op::Len])],
+            );
+            maker.race(
+                capacity,
+                items,
+                &[(P, &[Op::Overwrite, Op::Overwrite]), (C, &[TRY_POP, TRY_POP])],
+            );
+            let batch = Op::PushBatch { items: 2, spare: 0 };
+            maker.race(
+                capacity,
+                items,
+                &[(P, &[batch, batch]), (C, &[Op::PopBatch(2), Op::PopBatch(2)])],
+            );
+        }
+    }
+}
+
+pub(super) fn many(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.small_capacities() {
+        maker.race(capacity, 0, &[(P, &[TRY_PUSH]), (P1, &[TRY_PUSH]), (C, &[TRY_POP, TRY_POP])]);
+        maker.race(
+            capacity,
+            full,
+            &[(C, &[TRY_POP]), (C1, &[TRY_POP]), (P, &[TRY_PUSH, TRY_PUSH])],
+        );
+        maker.race(capacity, full.saturating_sub(1), &[(P, &[TRY_PUSH]), (P1, &[TRY_PUSH])]);
+        maker.race(capacity, full.min(1), &[(C, &[TRY_POP]), (C1, &[TRY_POP])]);
+    }
+}
+
+pub(super) fn waiting(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.small_capacities() {
+        for wait in ENDLESS {
+            let (push, pop) = (Op::Push(wait), Op::Pop(wait));
+            maker.race(capacity, 0, &[(C, &[pop]), (P, &[TRY_PUSH])]);
+            maker.race(capacity, full, &[(P, &[push]), (C, &[TRY_POP])]);
+            maker.race(capacity, 0, &[(C, &[pop, pop]), (P, &[push, push])]);
+            // Two waiters, and two calls that must wake one each.
+            maker.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[push, push])]);
+            maker.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[pop, pop])]);
+        }
+    }
+}
+
+pub(super) fn timeouts(maker: &mut Maker<'_>) {
+    let (brief_push, brief_pop) = (Op::Push(Wait::Brief), Op::Pop(Wait::Brief));
+    let (long_push, long_pop) = (Op::Push(Wait::Long), Op::Pop(Wait::Long));
+    for (capacity, full) in maker.small_capacities().into_iter().take(2) {
+        maker.race(capacity, 0, &[(C, &[brief_pop]), (P, &[brief_push])]);
+        maker.race(capacity, full, &[(P, &[brief_push]), (C, &[brief_pop])]);
+        maker.race(
+            capacity,
+            0,
+            &[(C, &[Op::Pop(Wait::Max), long_pop]), (P, &[long_push, Op::Push(Wait::Max)])],
+        );
+        // A wake-up must not be spent on the waiter that gives up. If that one gets the item
+        // after all, the hang-up or the second call frees the other.
+        maker.race(
+            capacity,
+            0,
+            &[(C, &[brief_pop]), (C1, &[long_pop]), (P, &[long_push, brief_push])],
+        );
+        maker.race(
+            capacity,
+            full,
+            &[(P, &[brief_push]), (P1, &[long_push]), (C, &[long_pop, brief_pop])],
+        );
+    }
+}
+
+pub(super) fn close(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.small_capacities().into_iter().take(2) {
+        maker.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Close]), (C, &[TRY_POP, TRY_POP])]);
+        maker.race(capacity, 0, &[(P, &[TRY_PUSH, TRY_PUSH]), (C, &[Op::Close, TRY_POP])]);
+        for wait in ENDLESS {
+            let (push, pop) = (Op::Push(wait), Op::Pop(wait));
+            maker.race(capacity, 0, &[(C, &[pop, pop]), (P, &[TRY_PUSH, Op::Close])]);
+            maker.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[Op::Close])]);
+            maker.race(capacity, 0, &[(C1, &[pop]), (C2, &[pop]), (C, &[Op::Close])]);
+            maker.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[Op::Close])]);
+            maker.race(capacity, full, &[(P1, &[push]), (P2, &[push]), (P, &[Op::Close])]);
+        }
+    }
+}
+
+pub(super) fn hang_up(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.small_capacities() {
+        maker.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[TRY_POP, TRY_POP])]);
+        maker.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[Op::Drop])]);
+        maker.race(capacity, full, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[TRY_POP, Op::Drop])]);
+        maker.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[Op::Len, Op::Len])]);
+        maker.race(
+            capacity,
+            0,
+            &[(P, &[TRY_PUSH, Op::Drop]), (P1, &[TRY_PUSH, Op::Drop]), (C, &[Op::Drop])],
+        );
+        for wait in ENDLESS {
+            let (push, pop) = (Op::Push(wait), Op::Pop(wait));
+            maker.race(capacity, 0, &[(C, &[pop, pop]), (P, &[TRY_PUSH, Op::Drop])]);
+            maker.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[Op::Drop])]);
+            maker.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[Op::Drop])]);
+        }
+    }
+}

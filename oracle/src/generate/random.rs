@@ -1,0 +1,200 @@
+//! Seeded random scripts. Each draws on a random part of the subject's calls, since a fault that
+//! needs a few calls again and again is rare in an even mix of all.
+
+use super::alone::CAPACITIES;
+use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
+use crate::script::{Block, Handle, Op, Side, Step, Wait};
+use crate::{ItemKind, Script};
+
+/// How often a script is drawn anew when the subject does not admit it.
+const ATTEMPTS: usize = 50;
+/// Index positions next to the segment and wrap boundaries that queues tend to have.
+const OFFSETS: [usize; 12] = [0, 0, 0, 0, 1, 2, 3, 30, 31, 32, 63, 255];
+
+const QUESTIONS: &[Op] = &[Op::Len, Op::IsEmpty, Op::IsFull];
+const ENDINGS: &[Op] = &[Op::Close, Op::Drop];
+const IN_BULK: &[Op] = &[
+    Op::Overwrite,
+    Op::Clear,
+    Op::PushBatch { items: 0, spare: 0 },
+    Op::PopBatch(0),
+    Op::Discard(0),
+];
+const LOANS: &[Op] = &[Op::Reserve, Op::Commit, Op::Hold, Op::Release];
+const FUTURES: &[Op] =
+    &[Op::StartPush, Op::StartPop, Op::StartStream, Op::Poll, Op::PollNewWaker, Op::Release];
+
+fn waiting(waits: &[Wait]) -> Vec<Op> {
+    waits.iter().flat_map(|&wait| [Op::Push(wait), Op::Pop(wait)]).collect()
+}
+
+impl Maker<'_> {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    /// Draws until there are as many scripts as the profile asks for, or no new ones come.
+    fn draw(&mut self, [quick, ci, deep]: [usize; 3], make: impl Fn(&mut Self) -> Script) {
+        for _ in 0..self.settings.profile.pick(quick, ci, deep) {
+            for _ in 0..ATTEMPTS {
+                let script = make(self);
+                if self.offer(script) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// An empty, nearly full or full queue of one of these capacities, at some index position.
+    fn start(&mut self, capacities: &[usize]) -> Script {
+        let (capacity, full) = self.pick(&self.capacities(capacities, 3));
+        let items = self.pick(&[0, 0, full.min(1), full.saturating_sub(1), full]);
+        prepared(capacity, self.pick(&OFFSETS), items)
+    }
+
+    /// The steps that these handles offer of `always` and of about half of `sometimes`.
+    fn menu(&mut self, handles: &[Handle], always: &[Op], sometimes: &[&[Op]]) -> Vec<Step> {
+        let mut ops = always.to_vec();
+        ops.extend(sometimes.concat().into_iter().filter(|_| self.rng.bool()));
+        self.offered(handles.iter().flat_map(|handle| ops.iter().map(|&op| handle.does(op))))
+    }
+
+    fn both_sides(&mut self, most: usize) -> Vec<Handle> {
+        let counts = [self.rng.usize(1..=most), self.rng.usize(1..=most)];
+        [self.handles(Side::Producer, counts[0]), self.handles(Side::Consumer, counts[1])].concat()
+    }
+
+    /// Steps from the menu. A future is mostly polled as soon as it is made, as `await` would.
+    fn steps(&mut self, menu: &[Step], count: usize) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for _ in 0..count {
+            let Step { handle, op } = self.pick(menu);
+            steps.push(handle.does(match op {
+                Op::PushBatch { .. } => {
+                    Op::PushBatch { items: self.rng.u8(0..=4), spare: self.pick(&[0, 0, 1, 2]) }
+                }
+                Op::PopBatch(_) => Op::PopBatch(self.rng.u8(0..=4)),
+                Op::Discard(_) => Op::Discard(self.rng.u8(0..=4)),
+                op => op,
+            }));
+            if matches!(op, Op::StartPush | Op::StartPop | Op::StartStream) && self.rng.u8(..4) > 0
+            {
+                steps.push(handle.does(Op::Poll));
+            }
+        }
+        steps
+    }
+
+    /// Calls that never wait for long, on one thread.
+    fn sequence(&mut self) -> Script {
+        let mut script = self.start(CAPACITIES);
+        let handles = self.both_sides(2);
+        let rare = [Op::Iterate, Op::Clone];
+        let menu = self.menu(
+            &handles,
+            &[TRY_PUSH, TRY_POP],
+            &[QUESTIONS, IN_BULK, LOANS, &rare, &waiting(&[Wait::Zero])],
+        );
+        let count = self.rng.usize(1..=40);
+        let mut steps = self.steps(&menu, count);
+        self.sprinkle_endings(&handles, &mut steps);
+        script.before.push(Block::once(steps));
+        script
+    }
+
+    /// Endings are kept rare, as little happens after one.
+    fn sprinkle_endings(&mut self, handles: &[Handle], steps: &mut Vec<Step>) {
+        let endings = self.menu(handles, ENDINGS, &[]);
+        for _ in 0..self.pick(&[0, 0, 1, 2, 3]) {
+            steps.insert(self.rng.usize(..=steps.len()), self.pick(&endings));
+        }
+    }
+
+    fn any_item(&mut self) -> ItemKind {
+        self.pick(&[ItemKind::Plain, ItemKind::Plain, ItemKind::ZeroSized, ItemKind::Large])
+    }
+
+    fn future_steps(&mut self, count: usize) -> (Vec<Handle>, Vec<Step>) {
+        let handles = self.both_sides(4);
+        let sometimes = [
+            FUTURES,
+            FUTURES,
+            LOANS,
+            &[TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP, Op::Clear, Op::Overwrite, Op::Len],
+        ];
+        let mut menu = self.menu(&handles, &[Op::Poll], &sometimes);
+        menu.extend([P.does(Op::Settle), C.does(Op::Settle)]);
+        let steps = self.steps(&menu, count);
+        (handles, steps)
+    }
+}
+
+pub(super) fn sequences(maker: &mut Maker<'_>) {
+    maker.draw([200, 3_000, 50_000], |maker| Script { item: maker.any_item(), ..maker.sequence() });
+}
+
+pub(super) fn panics(maker: &mut Maker<'_>) {
+    maker.draw([100, 1_500, 20_000], |maker| {
+        let script = maker.sequence();
+        // The latest items are the likeliest to be still queued.
+        let last = script.items().max(1);
+        Script {
+            panicking_item: Some(maker.rng.u32(last.saturating_sub(8).max(1)..=last)),
+            ..script
+        }
+    });
+}
+
+pub(super) fn futures(maker: &mut Maker<'_>) {
+    maker.draw([1_000, 20_000, 300_000], |maker| {
+        let (capacity, full) = maker.pick(&maker.capacities(&[0, 1, 1, 2, 3], 1));
+        let mut script = prepared(capacity, 0, maker.pick(&[0, full]));
+        let count = maker.rng.usize(2..=30);
+        let (handles, mut steps) = maker.future_steps(count);
+        maker.sprinkle_endings(&handles, &mut steps);
+        steps.push(P.does(Op::Settle));
+        script.before.push(Block::once(steps));
+        script.after = vec![C.does(TRY_POP); maker.pick(&[0, full.min(3) + 1])];
+        Script { item: maker.any_item(), ..script }
+    });
+}
+
+pub(super) fn cycles(maker: &mut Maker<'_>) {
+    maker.draw([10, 150, 2_000], |maker| {
+        let mut script = maker.start(&[0, 1, 2, 16]);
+        let count = maker.rng.usize(1..=4);
+        let handles = maker.both_sides(1);
+        let lead =
+            maker.menu(&handles, &[Op::StartPush, Op::StartPop, Op::StartStream, Op::Release], &[]);
+        script.before.push(Block::once(maker.steps(&lead, 2)));
+        let menu = maker.menu(
+            &handles,
+            &[TRY_PUSH, TRY_POP],
+            &[FUTURES, FUTURES, LOANS, IN_BULK, &[Op::Clone], &waiting(&[Wait::Zero])],
+        );
+        script.before.push(Block { times: 1_024, steps: maker.steps(&menu, count) });
+        script
+    });
+}
+
+pub(super) fn races(maker: &mut Maker<'_>) {
+    maker.draw([4, 16, 200], |maker| {
+        let mut script = maker.start(&[0, 1, 2, 3]);
+        let mut handles = maker.both_sides(2);
+        maker.rng.shuffle(&mut handles);
+        handles.truncate(3);
+        let waits = waiting(&[Wait::Brief, Wait::Block, Wait::Await]);
+        for &handle in &handles {
+            let menu = maker.menu(
+                &[handle],
+                &[TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP],
+                &[&waits, QUESTIONS, IN_BULK, ENDINGS],
+            );
+            let count = maker.rng.usize(1..=6 / handles.len());
+            let steps = maker.steps(&menu, count);
+            script.threads.push(steps);
+        }
+        script.after = vec![C.does(TRY_POP); maker.pick(&[0, 4])];
+        script
+    });
+}

@@ -1,0 +1,193 @@
+//! Turns calls into effects: single steps of the model, each of which happens at one instant
+//! between its start and its end. A future is one effect from its first poll to its last.
+
+use crate::play::{Call, Outcome};
+use crate::script::{Op, Side, Wait};
+use crate::{Contract, ItemId, Script};
+
+#[derive(Clone, Debug)]
+pub(super) enum Action<'a> {
+    Push {
+        item: ItemId,
+        wait: Wait,
+        outcome: &'a Outcome,
+    },
+    Overwrite {
+        item: ItemId,
+        outcome: &'a Outcome,
+    },
+    Pop {
+        wait: Wait,
+        outcome: Outcome,
+    },
+    /// Takes the oldest item, whichever it is.
+    Discard,
+    /// A batch stopped because there was less room than this.
+    ShortOfRoom(usize),
+    /// A batch stopped because there were fewer items than this.
+    ShortOfItems(usize),
+    Clear,
+    Iterate(&'a [ItemId]),
+    Len(usize),
+    IsEmpty(bool),
+    IsFull(bool),
+    Close,
+    Drop(Side),
+    Reserve(&'a Outcome),
+    Commit(ItemId),
+    ReleasePermit,
+    Hold(&'a Outcome),
+    ReleaseGuard,
+    /// A future of this side cannot go on.
+    Asleep(Side),
+    /// No correct queue does this.
+    Impossible,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Effect<'a> {
+    pub(super) action: Action<'a>,
+    pub(super) start: u64,
+    pub(super) end: u64,
+    /// The index of the call that is blamed if it cannot happen.
+    pub(super) call: usize,
+    /// A cancelled future may or may not have had its effect.
+    pub(super) is_optional: bool,
+    /// For a future, its side.
+    pub(super) waits_as: Option<Side>,
+    /// The effect that must have happened first: the previous one of a batch.
+    pub(super) after: Option<usize>,
+    /// The effect that must not have happened yet: that of the future which is asleep.
+    pub(super) before: Option<usize>,
+}
+
+/// What borrows a handle at some point of the run.
+#[derive(Clone, Copy)]
+struct Loan {
+    op: Op,
+    item: ItemId,
+    /// The effect of a future that has been polled and is not yet ready.
+    effect: Option<usize>,
+}
+
+pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<'a>> {
+    let mut effects: Vec<Effect<'a>> = Vec::with_capacity(calls.len());
+    let mut loans: [Option<Loan>; 2 * Script::MAX_HANDLES] = Default::default();
+    for (index, call) in calls.iter().enumerate() {
+        let Call { item, start, end, ref outcome, .. } = *call;
+        let side = call.handle.side();
+        let effect = |action| Effect {
+            action,
+            start,
+            end,
+            call: index,
+            is_optional: false,
+            waits_as: None,
+            after: None,
+            before: None,
+        };
+        let slot = &mut loans[call.handle.index()];
+        match (call.op, slot.as_mut()) {
+            (Op::Poll | Op::PollNewWaker, Some(loan)) => {
+                let waiting = *loan.effect.get_or_insert_with(|| {
+                    effects.push(Effect { waits_as: Some(side), ..effect(Action::Impossible) });
+                    effects.len() - 1
+                });
+                (effects[waiting].end, effects[waiting].call) = (end, index);
+                if *outcome != Outcome::Pending {
+                    effects[waiting].action = match side {
+                        Side::Producer => {
+                            Action::Push { item: loan.item, wait: Wait::Await, outcome }
+                        }
+                        Side::Consumer => {
+                            Action::Pop { wait: Wait::Await, outcome: outcome.clone() }
+                        }
+                    };
+                    loan.effect = None;
+                }
+            }
+            (Op::Settle, Some(loan)) => {
+                effects.push(Effect { before: loan.effect, ..effect(Action::Asleep(side)) })
+            }
+            (Op::Release, Some(&mut Loan { effect: Some(waiting), item, .. })) => {
+                let action = match side {
+                    Side::Producer => {
+                        Action::Push { item, wait: Wait::Await, outcome: &Outcome::Done }
+                    }
+                    Side::Consumer if contract.cancel_may_lose => Action::Discard,
+                    Side::Consumer => Action::Impossible,
+                };
+                effects[waiting] =
+                    Effect { action, end, is_optional: true, ..effects[waiting].clone() };
+            }
+            (Op::Release, Some(Loan { op: Op::Reserve, .. })) => {
+                effects.push(effect(Action::ReleasePermit))
+            }
+            (Op::Release, Some(Loan { op: Op::Hold, .. })) => {
+                effects.push(effect(Action::ReleaseGuard))
+            }
+            _ => {
+                if call.op.borrows() {
+                    *slot = Some(Loan { op: call.op, item, effect: None });
+                }
+                let first = effects.len();
+                actions(call, &mut |action| {
+                    let after = (effects.len() > first).then(|| effects.len() - 1);
+                    effects.push(Effect { after, ..effect(action) });
+                });
+            }
+        }
+    }
+    effects
+}
+
+/// The steps of a call that stands alone, in their order.
+fn actions<'a>(call: &'a Call, emit: &mut dyn FnMut(Action<'a>)) {
+    let (item, outcome) = (call.item, &call.outcome);
+    match (call.op, outcome) {
+        (Op::Push(wait), _) => emit(Action::Push { item, wait, outcome }),
+        (Op::Pop(wait), _) => emit(Action::Pop { wait, outcome: outcome.clone() }),
+        (Op::Overwrite, _) => emit(Action::Overwrite { item, outcome }),
+        (Op::PushBatch { items, spare }, &Outcome::Count(moved)) if moved <= items.into() => {
+            for offset in 0..moved {
+                emit(Action::Push {
+                    item: call.nth_item(offset),
+                    wait: Wait::No,
+                    outcome: &Outcome::Done,
+                });
+            }
+            if moved < items.into() {
+                emit(Action::ShortOfRoom(usize::from(items) + usize::from(spare) - moved));
+            }
+        }
+        (Op::PopBatch(most), Outcome::Items(items)) if items.len() <= most.into() => {
+            items.iter().for_each(|&item| {
+                emit(Action::Pop { wait: Wait::No, outcome: Outcome::Item(item) })
+            });
+            if items.len() < most.into() {
+                emit(Action::ShortOfItems(usize::from(most) - items.len()));
+            }
+        }
+        (Op::Discard(most), &Outcome::Count(moved)) if moved <= most.into() => {
+            (0..moved).for_each(|_| emit(Action::Discard));
+            if moved < most.into() {
+                emit(Action::ShortOfItems(usize::from(most) - moved));
+            }
+        }
+        (Op::Clear, _) => emit(Action::Clear),
+        (Op::Iterate, Outcome::Items(items)) => emit(Action::Iterate(items)),
+        (Op::Len, &Outcome::Count(len)) => emit(Action::Len(len)),
+        (Op::IsEmpty, &Outcome::Flag(is_empty)) => emit(Action::IsEmpty(is_empty)),
+        (Op::IsFull, &Outcome::Flag(is_full)) => emit(Action::IsFull(is_full)),
+        (Op::Close, _) => emit(Action::Close),
+        (Op::Drop, _) => emit(Action::Drop(call.handle.side())),
+        (Op::Reserve, _) => emit(Action::Reserve(outcome)),
+        (Op::Commit, _) => emit(Action::Commit(item)),
+        (Op::Hold, _) => emit(Action::Hold(outcome)),
+        (
+            Op::Create | Op::Clone | Op::StartPush | Op::StartPop | Op::StartStream | Op::Release,
+            _,
+        ) => {}
+        _ => emit(Action::Impossible),
+    }
+}

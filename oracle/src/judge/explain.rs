@@ -1,0 +1,50 @@
+use super::Violation;
+use super::effects::{Action, Effect};
+use super::model::{Model, Setting};
+use crate::Room;
+use crate::play::{Call, Outcome, list};
+
+/// Names the rule that an impossible effect breaks. `model` is one state that the queue could have
+/// been in just before.
+pub(super) fn explain(
+    calls: &[Call],
+    effect: &Effect<'_>,
+    model: &Model,
+    setting: &Setting<'_>,
+) -> Violation {
+    let call = &calls[effect.call];
+    let refuses_pushes = model.refuses_pushes(setting.contract);
+    let has_ended = model.has_ended(setting.contract);
+    let kind = match (&effect.action, &call.outcome) {
+        (Action::Asleep(_), _) => "lost-wake-up",
+        (Action::Len(_) | Action::IsEmpty(_) | Action::IsFull(_), _) => "wrong-len",
+        (Action::Iterate(_), _) => "wrong-iteration",
+        (_, Outcome::Closed) => "false-closed",
+        (_, Outcome::TimedOut) if call.op.is_endless() => "lost-wake-up",
+        (_, Outcome::TimedOut | Outcome::TimedOutEarly) => "false-timeout",
+        (_, Outcome::Empty) if has_ended && model.items.is_empty() => "close-ignored",
+        (Action::Push { .. } | Action::Overwrite { .. } | Action::Reserve(_), _)
+            if refuses_pushes =>
+        {
+            "close-ignored"
+        }
+        (Action::ShortOfRoom(_), _) | (_, Outcome::Full) => "false-full",
+        (Action::ShortOfItems(_), _) | (_, Outcome::Empty) => "false-empty",
+        (_, Outcome::Evicted(_)) => "wrong-eviction",
+        (Action::Push { .. } | Action::Overwrite { .. } | Action::Reserve(_), _) => "over-capacity",
+        (Action::Pop { .. } | Action::Hold(_), _) if !model.items.is_empty() => "reordered",
+        _ => "not-linearizable",
+    };
+    let items: Vec<_> = model.items.iter().copied().collect();
+    let room = match setting.room {
+        Room::Items(capacity) => format!("a queue of {capacity}"),
+        Room::Rendezvous => "a rendezvous channel".to_owned(),
+        Room::Unbounded => "an unbounded queue".to_owned(),
+    };
+    let state = if refuses_pushes || has_ended { "closed" } else { "open" };
+    let message = format!(
+        "{call}, which no order of the calls explains: those before it leave {room} {state} and holding {}",
+        list(&items)
+    );
+    Violation { kind, message, calls: vec![effect.call] }
+}

@@ -1,0 +1,137 @@
+use super::*;
+use crate::ItemId;
+use crate::script::Handle::{self, Consumer, Producer};
+use crate::script::{Lane, Op, Wait};
+
+const P: Handle = Producer(0);
+const C: Handle = Consumer(0);
+const TRY_PUSH: Op = Op::Push(Wait::No);
+const TRY_POP: Op = Op::Pop(Wait::No);
+const STRICT: Contract = Contract::STRICT;
+
+fn item(id: u32) -> Outcome {
+    Outcome::Item(ItemId(id))
+}
+
+/// Calls as (lane, handle, op, outcome, start, end), lane after lane.
+fn verdict(
+    capacity: usize,
+    contract: Contract,
+    rows: Vec<(Lane, Handle, Op, Outcome, u64, u64)>,
+) -> Result<(), Violation> {
+    let mut next = 1;
+    let mut script = Script::new(capacity);
+    let mut calls = Vec::new();
+    for (lane, handle, op, outcome, start, end) in rows {
+        script.after.push(handle.does(op));
+        calls.push(Call { lane, handle, op, item: ItemId(next), outcome, start, end });
+        next += op.items();
+    }
+    judge(&script.with_needed_handles(), &contract, &calls, Stamps::Synchronising, Audit::default())
+}
+
+/// The rule that these calls, made one after another, break.
+fn broken(
+    capacity: usize,
+    contract: Contract,
+    rows: &[(Handle, Op, Outcome)],
+) -> Option<&'static str> {
+    let timed = rows.iter().cloned().zip((0..).step_by(2));
+    let rows =
+        timed.map(|((handle, op, outcome), at)| (Lane::Before, handle, op, outcome, at, at + 1));
+    verdict(capacity, contract, rows.collect()).err().map(|violation| violation.kind)
+}
+
+#[test]
+fn each_sequential_fault_gets_its_name() {
+    let push = (P, TRY_PUSH, Outcome::Done);
+    let pop = |outcome| (C, TRY_POP, outcome);
+    let cases = [
+        (vec![push.clone(), pop(item(1)), pop(Outcome::Empty)], None),
+        (vec![push.clone(), pop(Outcome::Empty)], Some("false-empty")),
+        (vec![push.clone(), (P, TRY_PUSH, Outcome::Full)], Some("false-full")),
+        (vec![push.clone(), push.clone(), push.clone()], Some("over-capacity")),
+        (vec![push.clone(), push.clone(), pop(item(2))], Some("reordered")),
+        (vec![push.clone(), pop(item(1)), pop(item(1))], Some("duplicated")),
+        (vec![push.clone(), pop(item(0))], Some("never-pushed")),
+        (vec![push.clone(), pop(Outcome::Item(ItemId::TORN))], Some("torn")),
+        (vec![push.clone(), (C, Op::Len, Outcome::Count(0))], Some("wrong-len")),
+        (vec![(P, Op::Close, Outcome::Done), push.clone()], Some("close-ignored")),
+        (
+            vec![push.clone(), (P, Op::Close, Outcome::Done), pop(Outcome::Closed)],
+            Some("false-closed"),
+        ),
+        (vec![push.clone(), (C, Op::PopBatch(1), Outcome::Items([].into()))], Some("false-empty")),
+    ];
+    for (calls, expected) in cases {
+        assert_eq!(broken(2, STRICT, &calls), expected, "{calls:?}");
+    }
+}
+
+#[test]
+fn an_empty_result_is_right_only_while_the_push_overlaps_it() {
+    let run = |push_end| {
+        verdict(
+            1,
+            STRICT,
+            vec![
+                (Lane::Thread(0), P, TRY_PUSH, Outcome::Done, 0, push_end),
+                (Lane::Thread(1), C, TRY_POP, Outcome::Empty, 2, 3),
+            ],
+        )
+    };
+    assert_eq!(run(2), Ok(()));
+    assert_eq!(run(1).unwrap_err().calls, [1]);
+}
+
+#[test]
+fn a_failure_names_the_contract_that_allows_it() {
+    let rows = vec![
+        (Lane::Thread(0), P, TRY_PUSH, Outcome::Done, 0, 9),
+        (Lane::Thread(1), Producer(1), TRY_PUSH, Outcome::Done, 1, 2),
+        (Lane::Thread(2), C, TRY_POP, Outcome::Empty, 3, 4),
+    ];
+    assert!(verdict(2, STRICT, rows.clone()).unwrap_err().message.contains("`.spurious_empty()`"));
+    assert_eq!(verdict(2, STRICT.spurious_empty(), rows), Ok(()));
+    let alone = [(P, TRY_PUSH, Outcome::Done), (C, TRY_POP, Outcome::Empty)];
+    assert_eq!(broken(2, STRICT.spurious_empty(), &alone), Some("false-empty"));
+}
+
+#[test]
+fn a_rendezvous_needs_the_two_calls_to_overlap() {
+    let run = |pop_start| {
+        verdict(
+            0,
+            STRICT.rendezvous_at_zero(),
+            vec![
+                (Lane::Thread(0), P, Op::Push(Wait::Block), Outcome::Done, 0, 2),
+                (Lane::Thread(1), C, TRY_POP, item(1), pop_start, 4),
+            ],
+        )
+    };
+    assert_eq!(run(1), Ok(()));
+    assert_eq!(run(3).unwrap_err().kind, "over-capacity");
+}
+
+#[test]
+fn a_future_may_sleep_only_while_it_cannot_go_on() {
+    let waits = [(C, Op::StartPop, Outcome::Done), (C, Op::Poll, Outcome::Pending)];
+    let sleeps = [(C, Op::Settle, Outcome::Asleep), (C, Op::Release, Outcome::Done)];
+    assert_eq!(broken(1, STRICT, &[waits.clone(), sleeps.clone()].concat()), None);
+    let fed = [&waits[..], &[(P, TRY_PUSH, Outcome::Done)], &sleeps].concat();
+    assert_eq!(broken(1, STRICT, &fed), Some("lost-wake-up"));
+    assert_eq!(broken(1, STRICT.cancel_may_lose(), &fed), Some("lost-wake-up"));
+}
+
+#[test]
+fn a_cancelled_pop_loses_an_item_only_where_the_contract_says_so() {
+    let calls = [
+        (C, Op::StartPop, Outcome::Done),
+        (C, Op::Poll, Outcome::Pending),
+        (P, TRY_PUSH, Outcome::Done),
+        (C, Op::Release, Outcome::Done),
+        (C, TRY_POP, Outcome::Empty),
+    ];
+    assert_eq!(broken(1, STRICT, &calls), Some("false-empty"));
+    assert_eq!(broken(1, STRICT.cancel_may_lose(), &calls), None);
+}

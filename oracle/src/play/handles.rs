@@ -1,0 +1,52 @@
+use super::port::{ConsumerPort, Port, ProducerPort, declared};
+use crate::script::{Handle, Lane};
+use crate::{Adapter, Capabilities, Script, Tracked};
+
+/// The handles of one queue that one thread holds.
+#[derive(Default)]
+pub struct Handles([Option<Box<dyn Port>>; 2 * Script::MAX_HANDLES]);
+
+pub(crate) fn open<A: Adapter<T>, T: Tracked>(script: &Script) -> Handles {
+    let can = Capabilities::of::<A>();
+    let (producer, consumer) = A::create(script.capacity);
+    let mut handles = Handles::default();
+    for number in 1..script.producers as u8 {
+        let clone = declared(can.clone_producer)(&producer);
+        *handles.slot(Handle::Producer(number)) =
+            Some(Box::new(ProducerPort::<A, T>(clone, can.clone())));
+    }
+    for number in 1..script.consumers as u8 {
+        let clone = declared(can.clone_consumer)(&consumer);
+        *handles.slot(Handle::Consumer(number)) =
+            Some(Box::new(ConsumerPort::<A, T>(clone, can.clone())));
+    }
+    *handles.slot(Handle::Producer(0)) =
+        Some(Box::new(ProducerPort::<A, T>(producer, can.clone())));
+    *handles.slot(Handle::Consumer(0)) = Some(Box::new(ConsumerPort::<A, T>(consumer, can)));
+    handles
+}
+
+impl Handles {
+    /// Where this handle is kept; empty if it is dropped or held elsewhere.
+    pub fn slot(&mut self, handle: Handle) -> &mut Option<Box<dyn Port>> {
+        &mut self.0[handle.index()]
+    }
+
+    /// Takes out the handles that a lane uses.
+    pub fn lend(&mut self, script: &Script, lane: Lane) -> Self {
+        let mut lent = Self::default();
+        for step in script.blocks(lane).flat_map(|(_, steps)| steps) {
+            if let Some(port) = self.slot(step.handle).take() {
+                *lent.slot(step.handle) = Some(port);
+            }
+        }
+        lent
+    }
+
+    /// Puts back what a lane has not dropped.
+    pub fn take_back(&mut self, lent: Self) {
+        for (slot, port) in self.0.iter_mut().zip(lent.0).filter(|(_, port)| port.is_some()) {
+            *slot = port;
+        }
+    }
+}

@@ -1,0 +1,169 @@
+use std::panic::{self, AssertUnwindSafe};
+
+use super::borrowed::Borrowed;
+use super::{Call, Handles, Loan, Outcome, Port, Stage};
+use crate::script::{Handle, Lane, Op, Step, Wait};
+use crate::{ItemId, ItemKind, Ledger, Script};
+
+const HANDLES: usize = 2 * Script::MAX_HANDLES;
+
+/// A future that wakes itself at every poll is polled this often, and then taken to be asleep.
+const MAX_SETTLING_ROUNDS: usize = 256;
+
+/// Plays one lane.
+pub(super) struct Player<'a> {
+    stage: Stage<'a>,
+    lane: Lane,
+    pub(super) handles: &'a mut Handles,
+    /// By `Handle::index`. While an entry is filled, its handle is neither used nor dropped.
+    borrowed: [Option<Borrowed>; HANDLES],
+    next_item: ItemId,
+}
+
+impl<'a> Player<'a> {
+    pub(super) fn new(stage: Stage<'a>, lane: Lane, handles: &'a mut Handles) -> Self {
+        Self {
+            stage,
+            lane,
+            handles,
+            borrowed: Default::default(),
+            next_item: stage.script.first_item(lane),
+        }
+    }
+
+    pub(super) fn play(mut self) {
+        for (times, steps) in self.stage.script.blocks(self.lane) {
+            for lap in 1..=times {
+                // After an item's panic the queue's state is unknown; all that is left is to drop it.
+                for &step in steps.iter().take_while(|_| !Ledger::has_panicked()) {
+                    self.step(step);
+                }
+                self.stage.host.lap(lap, times);
+            }
+        }
+        for index in 0..HANDLES {
+            self.step(Handle::from_index(index).does(Op::Release));
+        }
+    }
+
+    pub(super) fn step(&mut self, step: Step) {
+        let item = if self.stage.script.item == ItemKind::ZeroSized {
+            ItemId::BLANK
+        } else {
+            self.next_item
+        };
+        self.next_item.0 += step.op.items();
+        let index = step.handle.index();
+        match (step.op, &self.borrowed[index]) {
+            (Op::Settle, _) => self.settle(),
+            (Op::Poll | Op::PollNewWaker, Some(borrowed)) if borrowed.can_be_polled() => {
+                self.poll(step)
+            }
+            (Op::Commit, Some(Borrowed { loan: Loan::Permit(_), .. })) | (Op::Release, Some(_)) => {
+                self.record(step, item, |player| {
+                    match player.borrowed[index].take().map(|borrowed| borrowed.loan) {
+                        Some(Loan::Permit(fill)) if step.op == Op::Commit => fill(item),
+                        loan => drop(loan),
+                    }
+                    Outcome::Done
+                });
+            }
+            (Op::Poll | Op::PollNewWaker | Op::Commit | Op::Release, _) | (_, Some(_)) => {}
+            (_, None) if self.handles.slot(step.handle).is_none() => {}
+            (_, None) => self.record(step, item, |player| player.call(step, item)),
+        }
+    }
+
+    /// Makes a call on a handle that exists and is not borrowed.
+    fn call(&mut self, Step { handle, op }: Step, item: ItemId) -> Outcome {
+        let host = self.stage.host;
+        if op == Op::Drop {
+            drop(self.handles.slot(handle).take());
+            return Outcome::Done;
+        }
+        let port: &mut dyn Port =
+            self.handles.slot(handle).as_deref_mut().expect("the handle exists");
+        match op {
+            Op::Push(Wait::Await) | Op::Pop(Wait::Await) => {
+                let start = if op == Op::Push(Wait::Await) { Op::StartPush } else { Op::StartPop };
+                match port.lend(start, item) {
+                    (_, Some(Loan::Poller(mut poller))) => host.block_on(&mut poller),
+                    _ => unreachable!("starting a future lends a future"),
+                }
+            }
+            Op::Push(Wait::Brief) | Op::Pop(Wait::Brief) => {
+                let began = host.clock();
+                match port.call(op, item) {
+                    Outcome::TimedOut if Some(host.clock() - began) < Wait::Brief.timeout() => {
+                        Outcome::TimedOutEarly
+                    }
+                    outcome => outcome,
+                }
+            }
+            _ if op.borrows() => {
+                let (outcome, loan) = port.lend(op, item);
+                // SAFETY: the port is boxed, so it does not move; `step` leaves it alone while
+                // `borrowed` holds the loan; and the loan is dropped with `self`, which borrows it.
+                let loan =
+                    unsafe { std::mem::transmute::<Option<Loan<'_>>, Option<Loan<'static>>>(loan) };
+                self.borrowed[handle.index()] = loan.map(|loan| Borrowed::new(op, loan));
+                outcome
+            }
+            _ => port.call(op, item),
+        }
+    }
+
+    fn poll(&mut self, step: Step) {
+        self.record(step, ItemId::BLANK, |player| {
+            let slot = &mut player.borrowed[step.handle.index()];
+            let mut borrowed = slot.take().expect("there is a future to poll");
+            let (outcome, goes_on) = borrowed.poll(step.op == Op::PollNewWaker);
+            *slot = goes_on.then_some(borrowed);
+            outcome
+        });
+    }
+
+    /// Does what an executor would: polls whatever has been woken, until nothing has.
+    fn settle(&mut self) {
+        for _ in 0..MAX_SETTLING_ROUNDS {
+            let mut is_quiet = true;
+            for index in 0..HANDLES {
+                if self.borrowed[index].as_ref().is_some_and(Borrowed::is_woken) {
+                    self.poll(Handle::from_index(index).does(Op::Poll));
+                    is_quiet = false;
+                }
+            }
+            if is_quiet {
+                break;
+            }
+        }
+        for index in 0..HANDLES {
+            if self.borrowed[index].as_ref().is_some_and(Borrowed::is_waiting) {
+                self.record(Handle::from_index(index).does(Op::Settle), ItemId::BLANK, |_| {
+                    Outcome::Asleep
+                });
+            }
+        }
+    }
+
+    pub(super) fn record(
+        &mut self,
+        Step { handle, op }: Step,
+        item: ItemId,
+        call: impl FnOnce(&mut Self) -> Outcome,
+    ) {
+        let Stage { log, host, .. } = self.stage;
+        let (lane, now) = (self.lane, host.glance());
+        log.open(Call { lane, handle, op, item, outcome: Outcome::Open, start: now, end: now });
+        host.enter(op);
+        let outcome =
+            panic::catch_unwind(AssertUnwindSafe(|| call(self))).unwrap_or_else(|payload| {
+                if Ledger::has_panicked() {
+                    Outcome::Unwound
+                } else {
+                    panic::resume_unwind(payload)
+                }
+            });
+        log.complete(lane, outcome, host.leave());
+    }
+}

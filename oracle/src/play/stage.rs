@@ -1,0 +1,67 @@
+use std::time::Duration;
+
+use super::{Handles, Log, Outcome, Poller, player::Player};
+use crate::script::{Handle, Lane, Op};
+use crate::{ItemId, Opener, Script};
+
+/// What an engine does around each call.
+pub trait Host {
+    /// The time for display, which orders nothing.
+    fn glance(&self) -> u64;
+
+    /// Called just before a call.
+    fn enter(&self, op: Op);
+
+    /// Called just after it; returns its start and end stamps.
+    fn leave(&self) -> (u64, u64);
+
+    /// The clock that timed calls go by.
+    fn clock(&self) -> Duration;
+
+    /// Polls until ready, and sleeps in between until woken.
+    fn block_on(&self, poller: &mut Poller<'_>) -> Outcome;
+
+    /// Called after each pass through a repeated block of the first lane.
+    fn lap(&self, _lap: u32, _laps: u32) {}
+}
+
+/// One run of a script, as one thread sees it.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    /// The script, which the subject must [`admit`](crate::Subject::admits).
+    pub script: &'a Script,
+    /// Where the calls are recorded.
+    pub log: &'a Log,
+    /// The engine.
+    pub host: &'a dyn Host,
+}
+
+impl Stage<'_> {
+    /// Makes the queue and plays the first lane.
+    pub fn open(self, opener: Opener) -> Handles {
+        self.log.clear();
+        let mut handles = Handles::default();
+        let mut player = Player::new(self, Lane::Before, &mut handles);
+        player.record(Handle::Producer(0).does(Op::Create), ItemId::BLANK, |player| {
+            *player.handles = opener(self.script);
+            Outcome::Done
+        });
+        player.play();
+        handles
+    }
+
+    /// Plays one lane.
+    pub fn play(self, lane: Lane, handles: &mut Handles) {
+        Player::new(self, lane, handles).play();
+    }
+
+    /// Plays the last lane and drops the handles that are left.
+    pub fn close(self, mut handles: Handles) {
+        self.play(Lane::After, &mut handles);
+        let mut player = Player::new(self, Lane::After, &mut handles);
+        let producers = (0..self.script.producers as u8).map(Handle::Producer);
+        for handle in producers.chain((0..self.script.consumers as u8).map(Handle::Consumer)) {
+            player.step(handle.does(Op::Drop));
+        }
+    }
+}

@@ -1,0 +1,242 @@
+use std::{fmt, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Capability;
+
+/// The two kinds of handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// Pushes.
+    Producer,
+    /// Pops.
+    Consumer,
+}
+
+/// One of a script's handles, numbered from 0 on each side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Handle {
+    /// A producer.
+    Producer(u8),
+    /// A consumer.
+    Consumer(u8),
+}
+
+/// How long a push or pop is prepared to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Wait {
+    /// Not at all: the `try` call.
+    No,
+    /// The timed call, with a timeout of zero.
+    Zero,
+    /// The timed call, with a timeout that may well expire.
+    Brief,
+    /// The timed call, with a timeout that never expires on a correct queue.
+    Long,
+    /// The timed call, with `Duration::MAX`.
+    Max,
+    /// The blocking call.
+    Block,
+    /// The async call, awaited to its end.
+    Await,
+}
+
+/// One call on a handle.
+///
+/// A future, stream, permit or guard borrows its handle. While it does, other calls on that handle
+/// are skipped, as are calls that make no sense at that point; so any part of a script is a script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Op {
+    /// Pushes the next item.
+    Push(Wait),
+    /// Pops.
+    Pop(Wait),
+    /// Pushes the next item, evicting if need be.
+    Overwrite,
+    /// Pushes several items at once.
+    PushBatch {
+        /// How many items.
+        items: u8,
+        /// How much more room than that is asked for.
+        spare: u8,
+    },
+    /// Pops up to this many at once.
+    PopBatch(u8),
+    /// Drops up to this many in place.
+    Discard(u8),
+    /// Drops all that is queued.
+    Clear,
+    /// Looks at all that is queued.
+    Iterate,
+    /// Asks how many are queued.
+    Len,
+    /// Asks whether none is queued.
+    IsEmpty,
+    /// Asks whether there is no room.
+    IsFull,
+    /// Closes the queue.
+    Close,
+    /// Clones the handle and drops the clone.
+    Clone,
+    /// Drops the handle.
+    Drop,
+    /// Makes a future that pushes the next item, without polling it.
+    StartPush,
+    /// Makes a future that pops, without polling it.
+    StartPop,
+    /// Makes a stream, without polling it.
+    StartStream,
+    /// Polls the handle's future or stream with the waker that it had last.
+    Poll,
+    /// Polls it with a new waker, after which the old one counts for nothing.
+    PollNewWaker,
+    /// Polls every future that has been woken, until none is, and notes those still asleep.
+    Settle,
+    /// Reserves room.
+    Reserve,
+    /// Fills the reserved room with the next item.
+    Commit,
+    /// Pops an item and keeps its guard.
+    Hold,
+    /// Drops the handle's future, stream, permit or guard.
+    Release,
+    /// Makes the queue. Every run starts with it, and no script holds it.
+    #[serde(skip)]
+    Create,
+}
+
+impl Handle {
+    /// Its side.
+    pub fn side(self) -> Side {
+        match self {
+            Self::Producer(_) => Side::Producer,
+            Self::Consumer(_) => Side::Consumer,
+        }
+    }
+
+    /// A number that no other handle has: producers are even, consumers odd.
+    pub(crate) fn index(self) -> usize {
+        match self {
+            Self::Producer(number) => 2 * usize::from(number),
+            Self::Consumer(number) => 2 * usize::from(number) + 1,
+        }
+    }
+
+    pub(crate) fn from_index(index: usize) -> Self {
+        let number = (index / 2) as u8;
+        if index.is_multiple_of(2) { Self::Producer(number) } else { Self::Consumer(number) }
+    }
+}
+
+impl fmt::Display for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Producer(number) => write!(f, "p{number}"),
+            Self::Consumer(number) => write!(f, "c{number}"),
+        }
+    }
+}
+
+impl Wait {
+    /// Every way of waiting.
+    pub const ALL: [Self; 7] =
+        [Self::No, Self::Zero, Self::Brief, Self::Long, Self::Max, Self::Block, Self::Await];
+
+    /// The timeout of a timed call.
+    pub fn timeout(self) -> Option<Duration> {
+        match self {
+            Self::Zero => Some(Duration::ZERO),
+            Self::Brief => Some(Duration::from_micros(50)),
+            Self::Long => Some(Duration::from_secs(3600)),
+            Self::Max => Some(Duration::MAX),
+            Self::No | Self::Block | Self::Await => None,
+        }
+    }
+
+    /// Whether the call returns only once it can go on.
+    pub fn is_endless(self) -> bool {
+        !matches!(self, Self::No | Self::Zero | Self::Brief)
+    }
+
+    fn capability(self, [blocking, timed, awaited]: [Capability; 3]) -> Option<Capability> {
+        match self {
+            Self::No => None,
+            Self::Zero | Self::Brief | Self::Long | Self::Max => Some(timed),
+            Self::Block => Some(blocking),
+            Self::Await => Some(awaited),
+        }
+    }
+}
+
+impl Op {
+    /// The side that makes this call, unless both do.
+    pub fn side(self) -> Option<Side> {
+        use Op::*;
+        match self {
+            Push(_) | Overwrite | PushBatch { .. } | IsFull | StartPush | Reserve | Commit => {
+                Some(Side::Producer)
+            }
+            Pop(_) | PopBatch(_) | Discard(_) | Clear | Iterate | IsEmpty | StartPop
+            | StartStream | Hold => Some(Side::Consumer),
+            Len | Close | Clone | Drop | Poll | PollNewWaker | Settle | Release | Create => None,
+        }
+    }
+
+    /// What an adapter must declare for `side` to make this call.
+    pub fn capability(self, side: Side) -> Option<Capability> {
+        use Capability as Can;
+        let by_side =
+            |producer, consumer| Some(if side == Side::Producer { producer } else { consumer });
+        match self {
+            Self::Push(wait) => wait.capability([Can::Push, Can::PushTimeout, Can::PushAsync]),
+            Self::Pop(wait) => wait.capability([Can::Pop, Can::PopTimeout, Can::PopAsync]),
+            Self::Overwrite => Some(Can::Overwrite),
+            Self::PushBatch { .. } => Some(Can::PushBatch),
+            Self::PopBatch(_) => Some(Can::PopBatch),
+            Self::Discard(_) => Some(Can::Discard),
+            Self::Clear => Some(Can::Clear),
+            Self::Iterate => Some(Can::Iterate),
+            Self::Len => by_side(Can::ProducerLen, Can::ConsumerLen),
+            Self::IsEmpty => Some(Can::IsEmpty),
+            Self::IsFull => Some(Can::IsFull),
+            Self::Close => by_side(Can::ProducerClose, Can::ConsumerClose),
+            Self::Clone => by_side(Can::CloneProducer, Can::CloneConsumer),
+            Self::StartPush => Some(Can::PushAsync),
+            Self::StartPop => Some(Can::PopAsync),
+            Self::StartStream => Some(Can::Stream),
+            Self::Reserve | Self::Commit => Some(Can::Reserve),
+            Self::Hold => Some(Can::Hold),
+            Self::Drop
+            | Self::Poll
+            | Self::PollNewWaker
+            | Self::Settle
+            | Self::Release
+            | Self::Create => None,
+        }
+    }
+
+    /// How many new items it uses.
+    pub fn items(self) -> u32 {
+        match self {
+            Self::Push(_) | Self::Overwrite | Self::StartPush | Self::Commit => 1,
+            Self::PushBatch { items, .. } => items.into(),
+            _ => 0,
+        }
+    }
+
+    /// Whether it returns only once it can go on.
+    pub fn is_endless(self) -> bool {
+        matches!(self, Self::Push(wait) | Self::Pop(wait) if wait.is_endless())
+    }
+
+    /// Whether what it returns borrows the handle.
+    pub fn borrows(self) -> bool {
+        matches!(
+            self,
+            Self::StartPush | Self::StartPop | Self::StartStream | Self::Reserve | Self::Hold
+        )
+    }
+}

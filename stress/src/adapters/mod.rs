@@ -1,0 +1,13 @@
+//! Adapters for our own queues and for their peers. They use nothing that a user's cannot.
+
+#[cfg(feature = "crossbeam")]
+mod crossbeam;
+mod mutex;
+#[cfg(feature = "peers")]
+pub mod peers;
+mod ring;
+
+#[cfg(feature = "crossbeam")]
+pub use crossbeam::{CrossbeamChannel, CrossbeamQueue};
+pub use mutex::{DropNew, Latest, MutexQueue, Policy, Waits};
+pub use ring::{InlineRing, Ring};

@@ -1,0 +1,1 @@
+//! Adapters for the queues that are only measured.
