@@ -1,10 +1,58 @@
-use evidence::Verdict;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
-use super::Error;
+use evidence::{Report, Settings, Verdict};
+use task_model::pipeline::{self, Scenario};
+
+use super::{Error, jobs::Jobs, output::Output, source::Source};
+
+const LIMIT_MIB: u64 = 4;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// A scenario in TOML, such as `duration = "100s"`; `-` is standard input
+    file: PathBuf,
+    /// The source of every random fault [default: the scenario's `seed`, or 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Do not search for the smallest capacity that meets the scenario's limits
+    #[arg(long)]
+    no_sweep: bool,
+    /// Write everything that the device does to this CSV file
+    #[arg(long, value_name = "OUT.csv")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    output: Output,
+}
 
-pub(super) fn run(_args: Args) -> Result<Verdict, Error> {
-    Err(Error::Usage("this command is not built yet".to_owned()))
+pub(super) fn run(args: Args) -> Result<Verdict, Error> {
+    let source = Source::read(&args.file, LIMIT_MIB)?;
+    let mut scenario = Scenario::parse(&source.text).map_err(|fault| source.refuse(&fault))?;
+    scenario.seed = args.seed.unwrap_or(scenario.seed);
+    args.jobs.apply()?;
+    if let Some(path) = &args.trace {
+        write_trace(&scenario, &args.file, path)?;
+    }
+    let (outcome, sweep) = rayon::join(
+        || pipeline::simulate(&scenario),
+        || if args.no_sweep { None } else { pipeline::sweep(&scenario) },
+    );
+    let mut check = outcome.into_check().named(source.name);
+    if let Some(sweep) = sweep {
+        sweep.add_to(&mut check);
+    }
+    let mut report = Report::new("simulate", vec![check]);
+    report.settings = Some(Settings { seed: scenario.seed, ..Settings::default() });
+    args.output.emit(&report)
+}
+
+fn write_trace(scenario: &Scenario, input: &Path, path: &Path) -> Result<(), Error> {
+    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) {
+        return Err(Error::file(path, "the trace would overwrite the scenario"));
+    }
+    File::create(path)
+        .and_then(|file| pipeline::write_trace(scenario, file))
+        .map_err(|cause| Error::file(path, cause))
 }

@@ -103,7 +103,7 @@ impl<S: Sensor, T: Transmitter, P: OutputPin, C: Console, Q: Slots, R: RetryRule
 
     /// One pass of the loop: button, timer, collect, dispatch.
     pub fn step(&mut self, now_ms: u32) {
-        self.set_clock(now_ms);
+        self.keep_time(now_ms);
         let since_last_pass = self.state;
         self.button();
         let tick_ms = self.timer(since_last_pass);
@@ -113,12 +113,20 @@ impl<S: Sensor, T: Transmitter, P: OutputPin, C: Console, Q: Slots, R: RetryRule
 
     /// Offers a reading that was measured at `now_ms` by other means than the timer and sensor.
     pub fn inject(&mut self, now_ms: u32, reading: Reading) -> Result<(), Halted> {
-        self.set_clock(now_ms);
+        self.keep_time(now_ms);
         if self.state.is_halted() {
             return Err(Halted);
         }
         self.offer(self.now_ms, reading);
         Ok(())
+    }
+
+    /// Looks at the clock without running a pass. A loop that may be left out for 2^31 ms, nearly
+    /// 25 days, calls this meanwhile.
+    pub fn keep_time(&mut self, now_ms: u32) {
+        // A negative distance is a clock value read before the last one, not a leap of 49 days.
+        let ahead_ms = now_ms.wrapping_sub(self.clock_ms()).cast_signed();
+        self.now_ms += u64::try_from(ahead_ms).unwrap_or(0);
     }
 
     /// How long after the last pass the loop next has something to do of its own accord: a tick,
@@ -164,12 +172,6 @@ impl<S: Sensor, T: Transmitter, P: OutputPin, C: Console, Q: Slots, R: RetryRule
     pub fn into_hal(mut self) -> Hal<S, T, P, C> {
         self.halt(State::Stopped);
         self.hal
-    }
-
-    fn set_clock(&mut self, now_ms: u32) {
-        // A negative distance is a clock value read before the last one, not a leap of 49 days.
-        let ahead_ms = now_ms.wrapping_sub(self.clock_ms()).cast_signed();
-        self.now_ms += u64::try_from(ahead_ms).unwrap_or(0);
     }
 
     /// The board's clock.

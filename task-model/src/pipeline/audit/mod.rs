@@ -1,0 +1,141 @@
+//! Follows each reading from outside the device, and holds what the device does and says against
+//! what the board saw. It runs in every check and every simulation.
+
+mod messages;
+mod requests;
+
+use std::fmt;
+
+use device::{Command, Counters, Event, Loss, Miss, SensorFault, State};
+use evidence::Finding;
+
+use super::board::Seen;
+use super::scenario::Scenario;
+use messages::Messages;
+use requests::Requests;
+
+/// Makes the enclosing function return a [`Violation`] unless the condition holds.
+macro_rules! require {
+    ($holds:expr, $rule:literal, $($detail:tt)+) => {
+        if !$holds {
+            return Err(Violation { rule: $rule, detail: format!($($detail)+) });
+        }
+    };
+}
+use require;
+
+/// A rule that the device broke.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    rule: &'static str,
+    detail: String,
+}
+
+impl Violation {
+    pub(super) fn at(self, at_ms: u64) -> Self {
+        Self { detail: format!("at {at_ms} ms, {}", self.detail), ..self }
+    }
+
+    pub(super) fn finding(&self) -> Finding {
+        Finding::new(self.rule, &self.detail)
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.rule, self.detail)
+    }
+}
+
+/// What the device reports of itself after a pass.
+pub(super) struct Claims<'a> {
+    pub(super) state: State,
+    pub(super) counters: &'a Counters,
+    pub(super) queued: usize,
+    pub(super) valid: bool,
+}
+
+pub(super) struct Audit<'a> {
+    scenario: &'a Scenario,
+    requests: Requests<'a>,
+    pub(super) messages: Messages<'a>,
+    /// The halted state that the buttons and the LED call for.
+    halted: Option<State>,
+    /// Whether the board or a stale message has given cause for ERROR in this pass.
+    error_due: bool,
+    injected: u64,
+}
+
+impl<'a> Audit<'a> {
+    pub(super) fn new(scenario: &'a Scenario) -> Self {
+        Self {
+            scenario,
+            requests: Requests::new(scenario),
+            messages: Messages::new(scenario),
+            halted: None,
+            error_due: false,
+            injected: 0,
+        }
+    }
+
+    pub(super) fn see(&mut self, at_ms: u64, seen: Seen) -> Result<(), Violation> {
+        match seen {
+            Seen::Pressed(command) => {
+                self.halted = match command {
+                    Command::Stop => Some(State::Stopped),
+                    Command::Detach => Some(State::Detached),
+                    Command::Reconnect => None,
+                };
+                self.abandon_work();
+            }
+            Seen::ErrorLed(true) => {
+                let due = std::mem::take(&mut self.error_due) || self.requests.are_spent(at_ms);
+                require!(due, "false-error", "the device entered ERROR without a cause");
+                self.halted = Some(State::Error);
+                self.abandon_work();
+            }
+            Seen::Requested | Seen::BusStarted(_) | Seen::Published(_) => {
+                require!(self.halted.is_none(), "not-halted", "the device worked while halted");
+            }
+            Seen::Refused(SensorFault::OutOfRange | SensorFault::Bus)
+            | Seen::Told(Event::Lost(_, Loss::Stale | Loss::Failed)) => {
+                self.error_due = true;
+            }
+            Seen::Injected(reading) => {
+                self.injected += 1;
+                self.messages.measured(at_ms, reading)?;
+            }
+            _ => {}
+        }
+        if let Some((measured_ms, reading)) = self.requests.see(at_ms, seen)? {
+            self.messages.measured(measured_ms, reading)?;
+        }
+        self.messages.see(at_ms, seen)
+    }
+
+    /// The rules that hold between passes. `pass_ms` is when this one began.
+    pub(super) fn end_pass(&self, pass_ms: u64, claims: &Claims<'_>) -> Result<(), Violation> {
+        let Claims { state, counters, queued, valid } = *claims;
+        require!(!self.error_due, "error-ignored", "a fault did not put the device in ERROR");
+        let halted = Some(state).filter(|state| state.is_halted());
+        require!(halted == self.halted, "not-halted", "the device is in {state} after the pass");
+        require!(!(valid && state.is_halted()), "still-valid", "a reading is valid in {state}");
+        self.requests.end_pass(pass_ms)?;
+        self.messages.end_pass(counters, queued)?;
+        if self.scenario.config.period_ms.is_some() {
+            let ticks = pass_ms / self.scenario.period_ms() + 1;
+            let read = counters.offered - self.injected;
+            let unread =
+                counters.missed() - counters.missed_by(Miss::Deadline) + counters.ticks_off;
+            let counted =
+                read + unread + u64::from(matches!(state, State::Measure | State::Recover));
+            require!(counted == ticks, "unaccounted", "{counted} of {ticks} ticks are counted");
+        }
+        Ok(())
+    }
+
+    fn abandon_work(&mut self) {
+        self.requests = Requests::new(self.scenario);
+        self.messages.doom();
+    }
+}

@@ -1,0 +1,145 @@
+//! The search under one policy.
+//!
+//! More room is not always better: it trades overflow for age. So capacities are tried in order
+//! rather than bisected. The search still ends, since every capacity from the peak depth of a queue
+//! that never overflows gives that same run.
+
+use std::ops::ControlFlow;
+
+use device::{Loss, Policy};
+use rayon::prelude::*;
+
+use super::{Advice, Obstacle, supply::Supply};
+use crate::pipeline::rig::{Figures, Rig};
+use crate::pipeline::scenario::{Limits, Measure, Scenario, TransmitMode};
+
+/// The largest queue that is tried, unless the scenario's own is larger.
+const MAX_CAPACITY: usize = 65_536;
+/// Passes of the loop that may be spent on trying capacities in order.
+const BUDGET_PASSES: u64 = 50_000_000;
+/// Capacities that are tried in order however long the run is.
+const MIN_IN_ORDER: usize = 8;
+
+const STALE: Measure = Measure::Lost(Loss::Stale);
+
+fn overflow_of(policy: Policy) -> Measure {
+    Measure::Lost(match policy {
+        Policy::DropNew => Loss::DropNew,
+        Policy::Latest => Loss::DropOld,
+    })
+}
+
+pub(super) struct Search {
+    scenario: Scenario,
+    overflow: Measure,
+    supply: Supply,
+}
+
+impl Search {
+    /// A loss under another name is no cure. So a limit on overflow goes with a change of policy,
+    /// and allows nothing stale unless the scenario does: the ERROR would hide the overflow.
+    pub(super) fn new(original: &Scenario, policy: Policy, supply: Supply) -> Self {
+        let mut scenario = original.clone();
+        scenario.config.policy = policy;
+        let overflow = overflow_of(policy);
+        if let Some(limit) = original.limits.on(overflow_of(original.config.policy)) {
+            scenario.limits.supply(overflow, limit);
+        }
+        if scenario.limits.on(overflow).is_some() {
+            scenario.limits.supply(STALE, 0);
+        }
+        Self { scenario, overflow, supply }
+    }
+
+    pub(super) fn advise(&self) -> Advice {
+        let largest = self.scenario.ticks().min(MAX_CAPACITY.max(self.scenario.capacity) as u64);
+        let roomy = self.run(largest as usize, &Limits::default()).unwrap_or_default();
+        let top = roomy.peak_depth.max(1);
+        let roomy_answer = self.accepts(&roomy).then_some((top, roomy));
+        // Any queue smaller than `top` overflows.
+        let smaller = if self.scenario.limits.on(self.overflow) == Some(0) { 0 } else { top - 1 };
+        let affordable = (BUDGET_PASSES / roomy.passes.max(1)) as usize;
+        let in_order = smaller.min(affordable.max(MIN_IN_ORDER));
+        let skipped_above = (in_order < smaller).then_some(in_order);
+        let in_order_answer = (1..in_order + 1)
+            .into_par_iter()
+            .by_exponential_blocks()
+            .find_map_first(|capacity| self.attempt(capacity));
+        let smallest = in_order_answer
+            .or_else(|| self.attempt(self.least_within_overflow(skipped_above?, top)?))
+            .or(roomy_answer)
+            .ok_or_else(|| self.obstacle(&roomy));
+        let exhaustive_to = match smallest {
+            Ok(_) => skipped_above.filter(|_| in_order_answer.is_none()),
+            Err(Obstacle::SlowConsumer { .. }) => None,
+            Err(_) => skipped_above.or((self.overflow.of(&roomy) > 0).then_some(top)),
+        };
+        Advice { policy: self.scenario.config.policy, smallest, exhaustive_to }
+    }
+
+    /// Bisects for the least capacity above `low`, up to `high`, that meets the overflow limit.
+    fn least_within_overflow(&self, mut low: usize, mut high: usize) -> Option<usize> {
+        let mut limits = Limits::default();
+        limits.supply(self.overflow, self.scenario.limits.on(self.overflow)?);
+        while high - low > 1 {
+            let middle = low.midpoint(high);
+            match self.run(middle, &limits) {
+                Some(_) => high = middle,
+                None => low = middle,
+            }
+        }
+        Some(high)
+    }
+
+    fn attempt(&self, capacity: usize) -> Option<(usize, Figures)> {
+        let figures = self.run(capacity, &self.scenario.limits)?;
+        self.accepts(&figures).then_some((capacity, figures))
+    }
+
+    /// The figures of a whole run, or none as soon as it passes one of `limits`.
+    fn run(&self, capacity: usize, limits: &Limits) -> Option<Figures> {
+        let scenario = Scenario { capacity, ..self.scenario.clone() };
+        let mut rig = Rig::new(&scenario, None);
+        let watch = |rig: &Rig<'_>| match limits.are_met_by(&rig.figures) {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        };
+        if let Err(violation) = rig.run(watch) {
+            panic!("the device broke a rule at capacity {capacity}: {violation}");
+        }
+        Some(rig.figures).filter(|figures| limits.are_met_by(figures))
+    }
+
+    fn accepts(&self, figures: &Figures) -> bool {
+        self.scenario.limits.are_met_by(figures) && !self.only_postpones(figures)
+    }
+
+    /// Whether the run stays within its overflow limit only by ending with a growing backlog.
+    fn only_postpones(&self, figures: &Figures) -> bool {
+        let Some(limit) = self.scenario.limits.on(self.overflow) else { return false };
+        let counters = &figures.counters;
+        let shed = counters.lost(Loss::Cancel) + counters.lost(Loss::Stale);
+        let never_taken = self.supply.readings.saturating_sub(counters.offered);
+        self.supply.shortfall() > limit.saturating_add(shed + never_taken)
+    }
+
+    fn obstacle(&self, roomy: &Figures) -> Obstacle {
+        let scenario = &self.scenario;
+        let Supply { readings, carried } = self.supply;
+        let breaches: Vec<_> = scenario.limits.breaches(roomy).collect();
+        let breaks = |measure| breaches.iter().any(|breach| breach.measure == measure);
+        if scenario.limits.on(self.overflow).is_some_and(|limit| self.supply.shortfall() > limit) {
+            Obstacle::SlowConsumer { readings, carried }
+        } else if breaks(STALE) {
+            Obstacle::StaleAnyway
+        } else if breaks(Measure::Missed)
+            && scenario.transmit_mode == TransmitMode::Blocking
+            && scenario.transmit_us > scenario.period_ms() * 1000
+        {
+            let carried = (scenario.duration_ms * 1000).div_ceil(scenario.transmit_us);
+            Obstacle::SlowConsumer { readings: scenario.ticks(), carried }
+        } else {
+            Obstacle::Limit(breaches.first().map(ToString::to_string).unwrap_or_default())
+        }
+    }
+}
