@@ -102,6 +102,24 @@ impl Op {
             _ => None,
         }
     }
+
+    /// The value that the call is known to have taken out.
+    pub(super) fn takes(self) -> Option<u64> {
+        match self {
+            Self::Popped(value) | Self::Evicted { evicted: value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether the result says that the queue was open.
+    pub(super) fn saw_open(self) -> bool {
+        matches!(self, Self::Pushed(_) | Self::Evicted { .. } | Self::Full(_) | Self::Empty)
+    }
+
+    /// Whether the result says that the queue was closed.
+    pub(super) fn saw_closed(self) -> bool {
+        matches!(self, Self::PushClosed(_) | Self::PopClosed)
+    }
 }
 
 impl Call {

@@ -1,9 +1,10 @@
 use evidence::{Finding, Profile};
 
-use super::plain::{self, Outcome, Unseen};
+use super::items::{Items, Unlinked};
+use super::plain::{self, Hints, Outcome};
 use super::schedule::Schedule;
 use super::show::Violation;
-use super::{History, Op, model};
+use super::{History, Op, excerpt, fast, model, rules};
 
 /// The results that a queue's contract allows at any time, true or not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,22 +73,81 @@ pub fn judge(history: &History, relaxation: Relaxation, budget: Budget) -> Judge
     let calls = history.calls();
     let counted = (0..calls.len()).filter(|&index| relaxation.counts(calls[index].op));
     let schedule = Schedule::new(history, counted);
-    let mut steps = budget.total(calls.len());
-    match plain::search(&schedule, |_| Unseen::default(), &mut steps) {
-        Outcome::Found(mut order) => {
+    match decide(&schedule, budget.total(calls.len())) {
+        Decision::Order(mut order) => {
             order.iter_mut().for_each(|slot| *slot = schedule.slots[*slot as usize].call);
             let replays = model::replays(history, |op| relaxation.counts(op), &order);
-            assert!(replays, "the order that was found does not replay");
+            assert!(replays, "the order that was found does not replay on a plain queue");
             Judgement::Linearizable
         }
-        Outcome::Refuted(tick) => {
-            let ends = |slot: &u32| schedule.window(*slot).end == tick;
-            let culprits: Vec<u32> = schedule.ids().filter(ends).collect();
-            let message = format!("no order of the calls gets past {}", schedule.cite(culprits[0]));
-            let violation =
-                Violation { kind: "not-linearizable", message, culprits, context: Vec::new() };
+        Decision::Violation(violation) => {
             Judgement::Violation(Box::new(violation.finding(&schedule)))
         }
-        Outcome::OutOfBudget => Judgement::Inconclusive("the search ran out of budget".to_owned()),
+        Decision::Unknown(reason) => Judgement::Inconclusive(reason),
     }
+}
+
+enum Decision {
+    Order(Vec<u32>),
+    Violation(Violation),
+    Unknown(String),
+}
+
+fn decide(schedule: &Schedule, steps: u64) -> Decision {
+    if let Some(violation) = rules::of_results(schedule) {
+        return Decision::Violation(violation);
+    }
+    match Items::link(schedule) {
+        Ok(items) => match rules::of_items(&items) {
+            Some(violation) => Decision::Violation(violation),
+            None => search_fast(&items, steps),
+        },
+        Err(Unlinked::Violation(violation)) => Decision::Violation(violation),
+        Err(Unlinked::Ambiguous(slot)) => search_plain(schedule, slot, steps),
+    }
+}
+
+fn search_fast(items: &Items, mut steps: u64) -> Decision {
+    let refuted = |tick| {
+        let explained = excerpt::explain(items, tick, &mut { excerpt::STEPS });
+        Decision::Violation(explained.unwrap_or_else(|| excerpt::dead_end(items.schedule, tick)))
+    };
+    let mut search = match fast::Search::new(items) {
+        Ok(search) => search,
+        Err(tick) => return refuted(tick),
+    };
+    loop {
+        match search.run(&mut steps) {
+            fast::Stop::Found => return Decision::Order(search.order()),
+            fast::Stop::Refuted => return refuted(search.furthest_tick()),
+            // A few calls often prove what the search would take the whole history to.
+            fast::Stop::Stalled => {
+                if let Some(proof) = excerpt::explain(items, search.furthest_tick(), &mut steps) {
+                    return Decision::Violation(proof);
+                }
+            }
+            fast::Stop::OutOfBudget => {
+                return Decision::Unknown(gave_up(items.schedule, search.furthest_tick()));
+            }
+        }
+    }
+}
+
+/// Judges a history in which the value of the call in slot `repeat` cannot be told from another.
+fn search_plain(schedule: &Schedule, repeat: u32, mut steps: u64) -> Decision {
+    match plain::search(schedule, &Hints::default(), &mut steps) {
+        Outcome::Found(order) => Decision::Order(order),
+        Outcome::Refuted(tick) => Decision::Violation(excerpt::dead_end(schedule, tick)),
+        Outcome::OutOfBudget(tick) => Decision::Unknown(format!(
+            "{}; {} repeats a value, and histories of distinct values are judged much faster",
+            gave_up(schedule, tick),
+            schedule.cite(repeat),
+        )),
+    }
+}
+
+fn gave_up(schedule: &Schedule, tick: u32) -> String {
+    let place = schedule.ids().find(|&slot| schedule.window(slot).end >= tick);
+    let place = place.map(|slot| format!(" near line {}", schedule.line(slot)));
+    format!("the search ran out of budget{}", place.unwrap_or_default())
 }

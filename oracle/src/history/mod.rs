@@ -34,13 +34,16 @@
 //! hides faults of memory ordering; look for those in a second run without it.
 
 mod call;
+mod excerpt;
+mod fast;
+mod items;
 mod jsonl;
 mod judge;
 mod model;
 mod plain;
 mod recorded;
 mod recorder;
-#[expect(dead_code, reason = "the plain search needs only part of it")]
+mod rules;
 mod schedule;
 mod show;
 

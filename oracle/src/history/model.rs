@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use queue::Overflow;
 use rustc_hash::FxHashMap;
 
 use super::{History, Op, Request};
@@ -15,7 +14,7 @@ pub(super) fn replays(history: &History, counts: impl Fn(Op) -> bool, order: &[u
     let mut queue = PlainQueue {
         values: VecDeque::new(),
         capacity: history.capacity().unwrap_or(usize::MAX),
-        evicts: history.overflow() == Overflow::Latest,
+        evicts: history.evicts(),
         closed: false,
     };
     let mut latest_of_thread = FxHashMap::default();
@@ -71,6 +70,8 @@ impl PlainQueue {
 
 #[cfg(test)]
 mod tests {
+    use queue::Overflow;
+
     use super::*;
     use crate::history::Call;
 

@@ -4,7 +4,6 @@
 
 use std::collections::VecDeque;
 
-use queue::Overflow;
 use rustc_hash::FxHashSet;
 
 use super::schedule::{NEVER, NONE, Schedule};
@@ -20,8 +19,8 @@ pub(super) enum Outcome {
     Found(Vec<u32>),
     /// No order does. None got past this tick.
     Refuted(u32),
-    /// The steps or the memory ran out.
-    OutOfBudget,
+    /// The steps or the memory ran out, with no order past this tick.
+    OutOfBudget(u32),
 }
 
 /// What the calls left out of an excerpt may have done around one call that is in it.
@@ -37,14 +36,23 @@ pub(super) struct Unseen {
     pub(super) taken: bool,
 }
 
+/// What is known about the calls of an excerpt, by slot. A whole history has none of it.
+#[derive(Default)]
+pub(super) struct Hints {
+    pub(super) unseen: Vec<Unseen>,
+    /// For a push, the pushes whose values came out earlier. This only saves time.
+    pub(super) follows: Vec<Vec<u32>>,
+}
+
 /// Searches for an order of the schedule's calls, and takes the work done off `steps`.
-pub(super) fn search(
-    schedule: &Schedule,
-    unseen: impl Fn(u32) -> Unseen,
-    steps: &mut u64,
-) -> Outcome {
-    let mut state =
-        State { schedule, heads: schedule.lanes.clone(), values: VecDeque::new(), closes: 0 };
+pub(super) fn search(schedule: &Schedule, hints: &Hints, steps: &mut u64) -> Outcome {
+    let mut state = State {
+        schedule,
+        heads: schedule.lanes.clone(),
+        placed: vec![false; schedule.slots.len()],
+        values: VecDeque::new(),
+        closes: 0,
+    };
     let mut dead_ends = FxHashSet::<Box<[u64]>>::default();
     let mut remembered_words = 0;
     let mut deepest_dead_end = 0;
@@ -61,11 +69,11 @@ pub(super) fn search(
         let words = state.heads.len() + if may_be_known { state.values.len() } else { 0 };
         match steps.checked_sub(4 + words as u64 / 4) {
             Some(left) if remembered_words < MAX_REMEMBERED_WORDS => *steps = left,
-            _ => return Outcome::OutOfBudget,
+            _ => return Outcome::OutOfBudget(furthest_tick),
         }
         let mut floor = untried.len();
         if !(may_be_known && dead_ends.contains(&state.key())) {
-            state.moves(deadline, &unseen, &mut untried);
+            state.moves(deadline, hints, &mut untried);
         }
         while untried.len() == floor {
             let key = state.key();
@@ -108,6 +116,7 @@ struct State<'a> {
     schedule: &'a Schedule<'a>,
     /// The next slot of each lane.
     heads: Vec<u32>,
+    placed: Vec<bool>,
     values: VecDeque<u64>,
     closes: usize,
 }
@@ -124,11 +133,16 @@ impl State<'_> {
     }
 
     /// Adds every possible move, the most urgent last.
-    fn moves(&self, deadline: u32, unseen: impl Fn(u32) -> Unseen, moves: &mut Vec<Move>) {
+    fn moves(&self, deadline: u32, hints: &Hints, moves: &mut Vec<Move>) {
         let floor = moves.len();
         for (lane, &slot) in (0..).zip(&self.heads) {
-            if slot != NONE && self.schedule.window(slot).start <= deadline {
-                let effects = self.effects(self.schedule.call(slot).op, unseen(slot));
+            let mut follows = hints.follows.get(slot as usize).into_iter().flatten();
+            if slot != NONE
+                && self.schedule.window(slot).start <= deadline
+                && follows.all(|&earlier| self.placed[earlier as usize])
+            {
+                let unseen = hints.unseen.get(slot as usize).copied().unwrap_or_default();
+                let effects = self.effects(self.schedule.call(slot).op, unseen);
                 moves.extend(effects.into_iter().flatten().map(|effect| Move { lane, effect }));
             }
         }
@@ -139,8 +153,8 @@ impl State<'_> {
     /// The ways in which `op` could happen now.
     fn effects(&self, op: Op, unseen: Unseen) -> [Option<Effect>; 2] {
         let history = self.schedule.history;
-        let capacity = history.capacity().unwrap_or(usize::MAX);
-        let evicts = history.overflow() == Overflow::Latest;
+        let capacity = history.limit() as usize;
+        let evicts = history.evicts();
         let (open, empty) = (self.closes == 0, self.values.is_empty());
         let room = self.values.len() + unseen.least < capacity;
         let full = self.values.len() + unseen.most >= capacity;
@@ -174,6 +188,7 @@ impl State<'_> {
     fn take(&mut self, made: Move, floor: usize) -> Taken {
         let slot = self.heads[made.lane as usize];
         self.heads[made.lane as usize] = self.schedule.slots[slot as usize].next;
+        self.placed[slot as usize] = true;
         let removed = if made.effect.takes { self.values.pop_front() } else { None };
         if made.effect.gives {
             self.values.extend(self.schedule.call(slot).op.gives());
@@ -184,6 +199,7 @@ impl State<'_> {
 
     fn undo(&mut self, taken: &Taken) {
         self.heads[taken.made.lane as usize] = taken.slot;
+        self.placed[taken.slot as usize] = false;
         if taken.made.effect.gives {
             self.values.pop_back();
         }

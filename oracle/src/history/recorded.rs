@@ -147,6 +147,16 @@ impl History {
         &self.calls
     }
 
+    /// The capacity, or more than any history can fill.
+    pub(super) fn limit(&self) -> u32 {
+        self.capacity.unwrap_or(usize::MAX).min(Self::MAX_CALLS + 1) as u32
+    }
+
+    /// Whether a push to the full queue evicts.
+    pub(super) fn evicts(&self) -> bool {
+        self.overflow == Overflow::Latest
+    }
+
     /// The line of the call at `index`.
     pub(super) fn line(&self, index: usize) -> u32 {
         self.lines[index]

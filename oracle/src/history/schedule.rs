@@ -20,6 +20,16 @@ pub(super) struct Window {
     pub(super) end: u32,
 }
 
+impl Window {
+    pub(super) fn precedes(self, other: Self) -> bool {
+        self.end < other.start
+    }
+
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        !self.precedes(other) && !other.precedes(self)
+    }
+}
+
 /// One call's place in a [`Schedule`].
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
@@ -106,6 +116,12 @@ impl<'a> Schedule<'a> {
 
     pub(super) fn window(&self, slot: u32) -> Window {
         self.slots[slot as usize].window
+    }
+
+    /// Whether the call in slot `first` is known to have taken effect before that in `second`.
+    pub(super) fn precedes(&self, first: u32, second: u32) -> bool {
+        self.window(first).precedes(self.window(second))
+            || (first < second && self.call(first).thread == self.call(second).thread)
     }
 
     /// Every slot's number.

@@ -2,7 +2,7 @@
 
 use evidence::{Finding, Span, TimeUnit, Timeline};
 
-use super::schedule::Schedule;
+use super::schedule::{NONE, Schedule};
 use super::{Op, Request};
 
 /// A broken rule and the few calls that show it.
@@ -14,9 +14,16 @@ pub(super) struct Violation {
     pub(super) culprits: Vec<u32>,
     /// The slots that show why.
     pub(super) context: Vec<u32>,
+    /// What else the reader needs to know about some of those slots.
+    pub(super) remarks: Vec<(u32, String)>,
 }
 
 impl Violation {
+    pub(super) fn new(kind: &'static str, message: String, culprit: u32, context: &[u32]) -> Self {
+        let context = context.iter().copied().filter(|&slot| slot != NONE).collect();
+        Self { kind, message, culprits: vec![culprit], context, remarks: Vec::new() }
+    }
+
     pub(super) fn finding(self, schedule: &Schedule) -> Finding {
         let mut slots = [self.culprits.as_slice(), &self.context].concat();
         slots.sort_unstable();
@@ -26,12 +33,16 @@ impl Violation {
         threads.dedup();
         let span = |&slot: &u32| {
             let call = schedule.call(slot);
+            let mut detail = format!("line {}", schedule.line(slot));
+            for (_, remark) in self.remarks.iter().filter(|(about, _)| *about == slot) {
+                detail = format!("{detail}; {remark}");
+            }
             Span {
                 lane: threads.partition_point(|&thread| thread < call.thread),
                 start: call.start,
                 end: (!call.op.is_pending()).then_some(call.end),
                 label: schedule.label(slot),
-                detail: Some(format!("line {}", schedule.line(slot))),
+                detail: Some(detail),
                 marked: self.culprits.contains(&slot),
             }
         };
