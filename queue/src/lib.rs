@@ -43,6 +43,8 @@ extern crate std;
 
 mod error;
 #[cfg(feature = "std")]
+pub mod fan_out;
+#[cfg(feature = "std")]
 mod mutex;
 mod overflow;
 pub mod primitives;
