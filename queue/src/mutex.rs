@@ -1,10 +1,13 @@
 #![forbid(unsafe_code)]
 
 use alloc::collections::VecDeque;
-use core::{fmt, time::Duration};
+use core::{cell::Cell, fmt, time::Duration};
 
-use crate::primitives::{Primitives, Std};
+use crate::primitives::{Primitives, SPIN_ROUNDS, Std, Turns};
 use crate::{Overflow, PopError, PushError};
+
+/// Up to this capacity, one side fills or drains the queue sooner than the other could yield.
+const SHORT_TURN_CAPACITY: usize = 64;
 
 /// A bounded queue for any number of producers and consumers, on a mutex and two condition
 /// variables. Share it by reference or in an `Arc`.
@@ -30,8 +33,18 @@ pub struct Queue<T: Send, P: Primitives = Std> {
 struct State<T> {
     items: VecDeque<T>,
     closed: bool,
-    /// Indexed by [`Side`]: the threads in a wait. With none, a notification is not worth its cost.
-    sleepers: [usize; 2],
+    /// Indexed by [`Side`].
+    sleepers: [Sleepers; 2],
+}
+
+/// The threads of one side that are in a wait. A notification may be a system call, and a thread
+/// takes hundreds of pushes' time to wake, so each is notified only once.
+#[derive(Default)]
+struct Sleepers {
+    all: usize,
+    /// At least as many as no notification is on its way to. It is too high after a spurious
+    /// wake-up, which costs a needless notification.
+    unnotified: Cell<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,16 +75,18 @@ impl<T: Send, P: Primitives> Queue<T, P> {
     pub fn with_primitives(capacity: usize, overflow: Overflow) -> Self {
         assert!(capacity > 0, "a queue needs a capacity of at least 1");
         let items = VecDeque::with_capacity(capacity);
-        let state = P::mutex(State { items, closed: false, sleepers: [0; 2] });
+        let state = P::mutex(State { items, closed: false, sleepers: Default::default() });
         Self { state, wakers: [P::condvar(), P::condvar()], capacity, overflow }
     }
 
     /// Pushes without waiting, whatever the overflow policy.
+    #[inline]
     pub fn try_push(&self, value: T) -> Result<Option<T>, PushError<T>> {
-        self.push_locked(P::lock(&self.state), value)
+        self.push_locked(P::lock_in_turns(&self.state, Turns::Short), value)
     }
 
     /// Pushes, and under [`Overflow::Wait`] waits for room or a close.
+    #[inline]
     pub fn push(&self, value: T) -> Result<Option<T>, PushError<T>> {
         self.push_locked(self.lock_when_ready(Side::Producers, None), value)
     }
@@ -88,11 +103,13 @@ impl<T: Send, P: Primitives> Queue<T, P> {
     }
 
     /// Pops the oldest item without waiting.
+    #[inline]
     pub fn try_pop(&self) -> Result<T, PopError> {
-        self.pop_locked(P::lock(&self.state))
+        self.pop_locked(P::lock_in_turns(&self.state, Turns::Short))
     }
 
     /// Pops the oldest item, waiting for one. It fails only once the queue is closed and drained.
+    #[inline]
     pub fn pop(&self) -> Result<T, PopError> {
         self.pop_locked(self.lock_when_ready(Side::Consumers, None))
     }
@@ -133,6 +150,7 @@ impl<T: Send, P: Primitives> Queue<T, P> {
         self.capacity
     }
 
+    #[inline]
     fn must_wait(&self, side: Side, state: &State<T>) -> bool {
         let stuck = match side {
             Side::Producers => {
@@ -144,25 +162,48 @@ impl<T: Send, P: Primitives> Queue<T, P> {
     }
 
     /// Takes the lock at a moment when `side` need not wait, or once `deadline` has passed.
+    #[inline]
     fn lock_when_ready(&self, side: Side, deadline: Option<P::Deadline>) -> P::Guard<'_, State<T>> {
-        for round in 0.. {
-            let state = P::lock(&self.state);
+        let is_short = deadline.is_some() || self.capacity <= SHORT_TURN_CAPACITY;
+        let turns = if is_short { Turns::Short } else { Turns::Long };
+        let state = P::lock_in_turns(&self.state, turns);
+        if !self.must_wait(side, &state) {
+            return state;
+        }
+        drop(state);
+        self.wait_until_ready(side, deadline, turns)
+    }
+
+    #[cold]
+    fn wait_until_ready(
+        &self,
+        side: Side,
+        deadline: Option<P::Deadline>,
+        turns: Turns,
+    ) -> P::Guard<'_, State<T>> {
+        // On a busy machine a yield can last far longer than a timeout.
+        let rounds = if deadline.is_some() { SPIN_ROUNDS } else { u32::MAX };
+        for _ in (0..rounds).take_while(|&round| P::back_off(round)) {
+            let state = P::lock_in_turns(&self.state, turns);
             if !self.must_wait(side, &state) {
                 return state;
             }
-            drop(state);
-            if !P::back_off(round) {
-                break;
-            }
         }
         let mut state = P::lock(&self.state);
-        state.sleepers[side as usize] += 1;
-        let waker = &self.wakers[side as usize];
-        state = P::wait_while(waker, state, deadline, |state| self.must_wait(side, state));
-        state.sleepers[side as usize] -= 1;
+        state.sleepers[side as usize].all += 1;
+        state = P::wait_while(&self.wakers[side as usize], state, deadline, |state| {
+            let will_sleep = self.must_wait(side, state);
+            let Sleepers { all, unnotified } = &state.sleepers[side as usize];
+            unnotified.update(|count| (count + usize::from(will_sleep)).min(*all));
+            will_sleep
+        });
+        let Sleepers { all, unnotified } = &mut state.sleepers[side as usize];
+        *all -= 1;
+        unnotified.update(|count| count.min(*all));
         state
     }
 
+    #[inline]
     fn push_locked(
         &self,
         mut state: P::Guard<'_, State<T>>,
@@ -181,6 +222,7 @@ impl<T: Send, P: Primitives> Queue<T, P> {
         Ok(evicted)
     }
 
+    #[inline]
     fn pop_locked(&self, mut state: P::Guard<'_, State<T>>) -> Result<T, PopError> {
         let Some(value) = state.items.pop_front() else {
             return Err(if state.closed { PopError::Closed } else { PopError::Empty });
@@ -190,10 +232,12 @@ impl<T: Send, P: Primitives> Queue<T, P> {
     }
 
     /// Unlocks first, so that the woken thread does not go straight back to sleep on the lock.
+    #[inline]
     fn unlock_and_wake(&self, state: P::Guard<'_, State<T>>, side: Side) {
-        let has_sleepers = state.sleepers[side as usize] > 0;
-        drop(state);
-        if has_sleepers {
+        let unnotified = &state.sleepers[side as usize].unnotified;
+        if let Some(others) = unnotified.get().checked_sub(1) {
+            unnotified.set(others);
+            drop(state);
             P::notify_one(&self.wakers[side as usize]);
         }
     }

@@ -2,6 +2,19 @@ use core::{ops::DerefMut, time::Duration};
 
 use super::Atomics;
 
+/// The first rounds of [`Primitives::back_off`], which keep the core.
+pub const SPIN_ROUNDS: u32 = 6;
+
+/// How long a thread that is busy with a lock is best left to it. The less often a lock changes
+/// hands, the less often its memory has to move between cores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turns {
+    /// It will soon be done, or the caller is in a hurry: spin first.
+    Short,
+    /// It has many calls' worth of work: yield at once.
+    Long,
+}
+
 /// The building blocks of code that may block: [`Atomics`], locks and time.
 pub trait Primitives: Atomics {
     /// A lock that does not poison.
@@ -20,6 +33,13 @@ pub trait Primitives: Atomics {
     /// Takes the lock.
     #[track_caller]
     fn lock<T: Send>(mutex: &Self::Mutex<T>) -> Self::Guard<'_, T>;
+
+    /// As [`lock`](Self::lock), for a lock that threads take over and over.
+    #[track_caller]
+    #[inline]
+    fn lock_in_turns<T: Send>(mutex: &Self::Mutex<T>, _turns: Turns) -> Self::Guard<'_, T> {
+        Self::lock(mutex)
+    }
 
     /// A condition variable with no waiters.
     #[track_caller]
@@ -60,7 +80,8 @@ pub trait Primitives: Atomics {
     #[track_caller]
     fn notify_all(condvar: &Self::Condvar);
 
-    /// Pauses briefly, for longer in each `round` from 0, in the hope that sleeping can be avoided.
+    /// Pauses briefly in each `round` from 0, in the hope that sleeping can be avoided. It spins
+    /// for [`SPIN_ROUNDS`], and may yield the core after them.
     /// Returns false, without pausing, once it is time to sleep.
     fn back_off(round: u32) -> bool;
 }

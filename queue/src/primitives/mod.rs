@@ -12,7 +12,7 @@ mod os;
 
 pub use atomics::{Atomic, Atomics, Cell, Change, Integer, Word};
 #[cfg(feature = "std")]
-pub use locks::Primitives;
+pub use locks::{Primitives, SPIN_ROUNDS, Turns};
 pub use native::{Native, NativeAtomic};
 #[cfg(feature = "parking_lot")]
 pub use os::ParkingLot;

@@ -1,8 +1,13 @@
 use core::{cell::UnsafeCell, sync::atomic::Ordering, time::Duration};
-use std::sync::{self, PoisonError};
+use std::sync::{self, PoisonError, TryLockError};
 use std::time::Instant;
 
-use super::{Atomics, Native, NativeAtomic, Primitives, Word};
+use super::{Atomics, Native, NativeAtomic, Primitives, SPIN_ROUNDS, Turns, Word};
+
+/// The spin hints in one round: time for the other thread to make about a dozen calls.
+const SPINS_PER_ROUND: u32 = 8;
+/// The rounds that yield the core, after those that spin and before sleeping.
+const YIELD_ROUNDS: u32 = 8;
 
 /// The standard library's locks.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +57,16 @@ impl Primitives for Std {
         mutex.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[inline]
+    fn lock_in_turns<T: Send>(mutex: &Self::Mutex<T>, turns: Turns) -> Self::Guard<'_, T> {
+        let try_lock = || match mutex.try_lock() {
+            Ok(guard) => Some(guard),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        };
+        try_lock().unwrap_or_else(|| contend(turns, try_lock, || Self::lock(mutex)))
+    }
+
     fn condvar() -> Self::Condvar {
         sync::Condvar::new()
     }
@@ -83,12 +98,21 @@ impl Primitives for Std {
     }
 
     fn back_off(round: u32) -> bool {
-        const SPIN_ROUNDS: u32 = 6;
         if round < SPIN_ROUNDS {
-            (0..1 << round).for_each(|_| core::hint::spin_loop());
+            (0..SPINS_PER_ROUND).for_each(|_| core::hint::spin_loop());
+        } else if round < SPIN_ROUNDS + YIELD_ROUNDS {
+            std::thread::yield_now();
         }
-        round < SPIN_ROUNDS
+        round < SPIN_ROUNDS + YIELD_ROUNDS
     }
+}
+
+/// Tries again after each pause, and at last sleeps on the lock.
+#[cold]
+fn contend<G>(turns: Turns, try_lock: impl Fn() -> Option<G>, lock: impl FnOnce() -> G) -> G {
+    let first_round = if turns == Turns::Short { 0 } else { SPIN_ROUNDS };
+    let mut pauses = (first_round..).take_while(|&round| Std::back_off(round));
+    pauses.find_map(|_| try_lock()).unwrap_or_else(lock)
 }
 
 #[cfg(feature = "parking_lot")]
@@ -105,6 +129,11 @@ impl Primitives for ParkingLot {
     #[inline]
     fn lock<T: Send>(mutex: &Self::Mutex<T>) -> Self::Guard<'_, T> {
         mutex.lock()
+    }
+
+    #[inline]
+    fn lock_in_turns<T: Send>(mutex: &Self::Mutex<T>, turns: Turns) -> Self::Guard<'_, T> {
+        mutex.try_lock().unwrap_or_else(|| contend(turns, || mutex.try_lock(), || mutex.lock()))
     }
 
     fn condvar() -> Self::Condvar {

@@ -1,5 +1,5 @@
-use core::fmt;
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
+use core::{fmt, hint::cold_path, iter};
 
 use super::{half::Half, slot::Slot};
 use crate::PopError;
@@ -14,6 +14,7 @@ impl<T, P: Atomics> Consumer<'_, T, P> {
     pub fn try_pop(&mut self) -> Result<T, PopError> {
         let slot = self.0.slot();
         if !slot.is_filled() {
+            cold_path();
             if !self.is_closed() {
                 return Err(PopError::Empty);
             }
@@ -26,6 +27,20 @@ impl<T, P: Atomics> Consumer<'_, T, P> {
         let item = unsafe { slot.take() };
         self.0.advance();
         Ok(item)
+    }
+
+    /// Pops up to `most` items, oldest first, and ends early if the ring is empty. Each is popped
+    /// as the iterator gives it, so those that are never asked for stay queued.
+    #[inline]
+    #[must_use = "nothing is popped until the iterator is used"]
+    pub fn pop_batch(&mut self, most: usize) -> impl Iterator<Item = T> {
+        let pop = || {
+            // SAFETY: `&mut self` is the only consumer, and it has just seen the slot filled.
+            let item = self.0.slot().is_filled().then(|| unsafe { self.0.slot().take() })?;
+            self.0.advance();
+            Some(item)
+        };
+        iter::from_fn(pop).take(most)
     }
 
     /// Whether the producer is gone. Items may still be queued.

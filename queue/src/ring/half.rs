@@ -1,6 +1,6 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
-use core::{marker::PhantomData, ptr::NonNull};
+use core::{hint::cold_path, marker::PhantomData, ptr::NonNull};
 
 use super::slot::Slot;
 use crate::primitives::{Atomic, Atomics, Native};
@@ -12,6 +12,8 @@ pub(super) struct End<P: Atomics> {
     pub(super) index: P::Atomic<usize>,
 }
 
+/// Every push reads these, so where cores are many they share no cache line with a slot.
+#[cfg_attr(target_pointer_width = "64", repr(align(64)))]
 pub(super) struct Ends<P: Atomics> {
     pub(super) producer: End<P>,
     pub(super) consumer: End<P>,
@@ -35,10 +37,11 @@ impl<P: Atomics> Ends<P> {
 
 /// One side's position in a ring whose storage is either borrowed for `'a` or kept by `owner`.
 pub(super) struct Half<'a, T, P: Atomics> {
-    slots: NonNull<[Slot<T, P>]>,
+    /// The slot that this side uses next: always at or after `first`, and before `past_last`.
+    cursor: NonNull<Slot<T, P>>,
+    first: NonNull<Slot<T, P>>,
+    past_last: NonNull<Slot<T, P>>,
     ends: NonNull<Ends<P>>,
-    /// Always less than the number of slots.
-    index: usize,
     #[cfg(feature = "alloc")]
     pub(super) owner: Option<crate::Shared<super::heap::Heap<T, P>, P>>,
     /// Invariant in `T`, as items are both written and read.
@@ -55,11 +58,16 @@ impl<T, P: Atomics> Half<'_, T, P> {
     ///
     /// `slots` and `ends` outlive the half, and `end.index` is less than the number of slots.
     pub(super) unsafe fn new(slots: &[Slot<T, P>], ends: &Ends<P>, end: &End<P>) -> Self {
+        let first = NonNull::from(slots).cast::<Slot<T, P>>();
+        // Relaxed: halves are made with exclusive access to the ring.
+        let index = end.index.load(Relaxed);
+        // SAFETY: neither offset goes past the end of `slots`.
+        let (cursor, past_last) = unsafe { (first.add(index), first.add(slots.len())) };
         Self {
-            slots: NonNull::from(slots),
+            cursor,
+            first,
+            past_last,
             ends: NonNull::from(ends),
-            // Relaxed: halves are made with exclusive access to the ring.
-            index: end.index.load(Relaxed),
             #[cfg(feature = "alloc")]
             owner: None,
             borrow: PhantomData,
@@ -73,35 +81,43 @@ impl<T, P: Atomics> Half<'_, T, P> {
     }
 
     #[inline]
-    fn slots(&self) -> &[Slot<T, P>] {
-        // SAFETY: `new` was promised that they outlive `self`.
-        unsafe { self.slots.as_ref() }
+    pub(super) fn capacity(&self) -> usize {
+        // SAFETY: these are the two ends of one slice, whose slots hold a flag and so have a size.
+        unsafe { self.past_last.offset_from_unsigned(self.first) }
     }
 
-    #[inline]
-    pub(super) fn capacity(&self) -> usize {
-        self.slots.len()
+    fn index(&self) -> usize {
+        // SAFETY: as for `capacity`; the cursor is within that slice.
+        unsafe { self.cursor.offset_from_unsigned(self.first) }
     }
 
     /// The slot that this side uses next.
     #[inline]
     pub(super) fn slot(&self) -> &Slot<T, P> {
-        // SAFETY: `index` starts in range, and `advance` keeps it there.
-        unsafe { self.slots().get_unchecked(self.index) }
+        // SAFETY: the cursor starts on a slot that outlives `self`, and `advance` keeps it on one.
+        unsafe { self.cursor.as_ref() }
     }
 
     #[inline]
     pub(super) fn advance(&mut self) {
-        self.index = next(self.index, self.capacity());
+        // SAFETY: the cursor is on a slot, so one step takes it at most to `past_last`.
+        self.cursor = unsafe { self.cursor.add(1) };
+        if self.cursor == self.past_last {
+            // As a branch it is predicted; as a conditional move, every call would wait for it.
+            cold_path();
+            self.cursor = self.first;
+        }
     }
 
     pub(super) fn save_index(&self, end: &End<P>) {
         // Relaxed: only a later exclusive borrow of the ring reads it.
-        end.index.store(self.index, Relaxed);
+        end.index.store(self.index(), Relaxed);
     }
 
     pub(super) fn run_length(&self, is_ours: impl Fn(&Slot<T, P>) -> bool) -> usize {
-        run_length(self.slots(), self.index, is_ours)
+        let slots = NonNull::slice_from_raw_parts(self.first, self.capacity());
+        // SAFETY: this is the slice that `new` was promised would outlive `self`.
+        run_length(unsafe { slots.as_ref() }, self.index(), is_ours)
     }
 }
 

@@ -1,5 +1,5 @@
-use core::fmt;
 use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::{fmt, hint::cold_path};
 
 use super::{half::Half, slot::Slot};
 use crate::PushError;
@@ -18,16 +18,43 @@ impl<T, P: Atomics> Producer<'_, T, P> {
     #[inline]
     pub fn try_push(&mut self, item: T) -> Result<(), PushError<T>> {
         if self.is_closed() {
+            cold_path();
             return Err(PushError::Closed(item));
         }
         let slot = self.0.slot();
         if !slot.is_vacant() {
+            cold_path();
             return Err(PushError::Full(item));
         }
         // SAFETY: `&mut self` is the only producer, and it has just seen the slot vacant.
         unsafe { slot.put(item) };
         self.0.advance();
         Ok(())
+    }
+
+    /// Pushes from `items` until they end or the ring is full, and returns how many it pushed: at
+    /// most the capacity, and none if the consumer is gone. It takes an item only once there is
+    /// room for it, so the rest stay in the iterator. Each can be popped as soon as it is pushed.
+    ///
+    /// ```
+    /// let (mut producer, mut consumer) = queue::ring::bounded(3);
+    /// let mut items = 1..=5;
+    /// assert_eq!(producer.push_batch(&mut items), 3);
+    /// assert_eq!(items.next(), Some(4));
+    /// assert!(consumer.pop_batch(2).eq([1, 2]));
+    /// ```
+    #[inline]
+    pub fn push_batch(&mut self, items: &mut impl Iterator<Item = T>) -> usize {
+        let most = if self.is_closed() { 0 } else { self.capacity() };
+        let mut pushed = 0;
+        while pushed < most && self.0.slot().is_vacant() {
+            let Some(item) = items.next() else { break };
+            // SAFETY: `&mut self` is the only producer, and it has just seen the slot vacant.
+            unsafe { self.0.slot().put(item) };
+            self.0.advance();
+            pushed += 1;
+        }
+        pushed
     }
 
     /// Whether the consumer is gone.
