@@ -8,7 +8,7 @@ pub struct Context {
     /// The seed and profile.
     pub settings: Settings,
     /// How many messages each delivery run sends.
-    pub deliveries: u64,
+    pub deliveries: u32,
 }
 
 /// Whether other checks may run at the same time.

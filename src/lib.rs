@@ -1,9 +1,18 @@
 //! Verifies concurrent queues under real threads, shuttle and loom.
 
+pub mod checks;
 mod entry;
+pub mod failures;
 mod runner;
+pub mod worker;
 
 pub use entry::{Context, Cores, Entry};
 pub use evidence;
+pub use model_check::Model;
+pub use oracle::{
+    Adapter, Capabilities, Contract, Item, Joiner, LocalFuture, LocalStream, Pop, Program, Push,
+    ReadGuard, Reserve, Room, Subject, Threads, history,
+};
 pub use queue;
 pub use runner::run_entries;
+pub use stress::CountingAllocator;

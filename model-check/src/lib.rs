@@ -1,1 +1,50 @@
-//! Queues under shuttle and loom, with race detection and replay.
+//! Runs scripts and programs under shuttle and loom, in an ordinary build.
+//!
+//! [`Model`] is a set of primitives whose every operation goes through one small runtime. The
+//! engines decide which thread runs next, and loom also which store a load reads. The runtime adds
+//! what they lack: a race detector that names both accesses, stale reads under shuttle, spurious
+//! wake-ups, timeouts, failing weak CAS, any choice of waiter, and its own deadlock report.
+//!
+//! ```
+//! use std::sync::atomic::Ordering::Relaxed;
+//!
+//! use model_check::Search;
+//! use oracle::{End, Program, Threads};
+//! use queue::{Shared, primitives::Atomic};
+//!
+//! struct CountToTwo;
+//!
+//! impl Program for CountToTwo {
+//!     fn run<P: Threads>(&self) -> Result<(), Box<evidence::Finding>> {
+//!         let count = Shared::<P::Atomic<u8>, P>::new(Atomic::new(0));
+//!         let theirs = count.clone();
+//!         let other = P::spawn(move || theirs.fetch_add(1, Relaxed));
+//!         count.fetch_add(1, Relaxed);
+//!         other.join();
+//!         assert_eq!(count.load(Relaxed), 2);
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let search = Search::Loom { preemptions: 2, injections: 1, max_schedules: 1_000 };
+//! let program = std::sync::Arc::new(|| CountToTwo.run::<model_check::Model>());
+//! let trial = model_check::explore_program(program, search, |_| std::process::exit(1));
+//! assert_eq!(trial.end, End::Passed);
+//! ```
+//!
+//! # Limits
+//!
+//! A failure cannot be unwound, so it ends the process through the caller's [`Exit`](oracle::Exit),
+//! and a search replaces the panic hook. Run searches in a child process, as `qverify` does.
+//! `docs/model-checking.md` lists what each engine cannot see.
+
+mod engine;
+mod model;
+mod rt;
+mod script;
+mod search;
+
+pub use model::Model;
+pub use rt::progress;
+pub use script::explore_script;
+pub use search::{Search, explore_program};

@@ -1,5 +1,7 @@
 use queue::Overflow;
 
+use crate::history::Relaxation;
+
 /// How many items a queue really holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Room {
@@ -40,6 +42,9 @@ pub struct Contract {
     pub(crate) may_leak_on_panic: bool,
 }
 
+/// A method of [`Contract`], and its name.
+pub(crate) type Allowance = (&'static str, fn(Contract) -> Contract);
+
 macro_rules! allowances {
     ($($(#[$doc:meta])* $name:ident;)*) => {
         impl Contract {
@@ -51,7 +56,7 @@ macro_rules! allowances {
             })*
 
             /// Each method that changes what is allowed, by name.
-            pub(crate) const ALLOWANCES: &[(&str, fn(Self) -> Self)] = &[$((stringify!($name), Self::$name)),*];
+            pub(crate) const ALLOWANCES: &[Allowance] = &[$((stringify!($name), Self::$name)),*];
         }
     };
 }
@@ -160,6 +165,11 @@ impl Contract {
         }
     }
 
+    /// Whether a queue made with `capacity` can hold an item.
+    pub fn holds_items(&self, capacity: usize) -> bool {
+        matches!(self.room(capacity), Some(Room::Items(1..) | Room::Unbounded))
+    }
+
     /// Those of the `wanted` capacities that are supported, or the only one that there is.
     pub fn capacities(&self, wanted: &[usize]) -> Vec<usize> {
         match self.sizing {
@@ -171,8 +181,18 @@ impl Contract {
         }
     }
 
-    /// Whether a push, and whether a pop, may fail spuriously.
-    pub fn spurious_failures(&self) -> (bool, bool) {
-        (self.spurious_full, self.spurious_empty)
+    /// What a long history of this queue may show.
+    pub fn relaxation(&self) -> Relaxation {
+        Relaxation { spurious_full: self.spurious_full, spurious_empty: self.spurious_empty }
+    }
+
+    /// Whether an ordinary push evicts when the queue is full.
+    pub fn evicts(&self) -> bool {
+        self.overflow == Overflow::Latest
+    }
+
+    /// Whether a blocking push waits when the queue is full.
+    pub fn waits_for_room(&self) -> bool {
+        self.overflow == Overflow::Wait
     }
 }

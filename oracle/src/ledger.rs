@@ -77,6 +77,11 @@ impl Ledger {
         HAS_PANICKED.load(Relaxed)
     }
 
+    /// How many items exist now.
+    pub fn alive() -> i64 {
+        balances().map(|(_, alive)| i64::from(alive.load(Relaxed))).sum()
+    }
+
     /// Balances the books.
     pub fn audit(&self) -> Audit {
         let dropped_twice = DROPPED_TWICE.load(Relaxed);

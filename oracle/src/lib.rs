@@ -53,4 +53,4 @@ pub use ledger::{Audit, Ledger};
 pub use program::{Joiner, Program, Threads};
 pub use script::Script;
 pub use subject::{Opener, Subject};
-pub use trial::{End, Exit, Trial};
+pub use trial::{End, Exit, OWN_FAULT_STATUS, Trial};

@@ -28,5 +28,5 @@ impl<R> Joiner<R> {
 /// schedule, and does the same whenever the schedule is the same.
 pub trait Program: Send + Sync + 'static {
     /// Runs it once. An error, a panic, a data race and a deadlock are all failures.
-    fn run<P: Threads>(&self) -> Result<(), Finding>;
+    fn run<P: Threads>(&self) -> Result<(), Box<Finding>>;
 }

@@ -79,6 +79,7 @@ impl Subject {
             && script.producers <= self.max_producers()
             && script.consumers <= self.max_consumers()
             && script.steps().all(offered)
+            && (script.offset == 0 || self.contract.holds_items(script.capacity))
             && script.always_ends(&self.contract)
     }
 }

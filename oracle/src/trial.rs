@@ -23,6 +23,9 @@ pub enum End {
     Crashed(String),
 }
 
+/// The exit status of a process in which qverify itself went wrong.
+pub const OWN_FAULT_STATUS: i32 = 70;
+
 /// Reports a trial and ends the process. Engines call it when threads are stuck or memory may be
 /// damaged, since neither can be unwound.
 pub type Exit = fn(Trial) -> !;

@@ -8,6 +8,7 @@ mod history;
 mod jobs;
 mod output;
 mod relay_consumer;
+mod replay;
 mod report;
 mod run;
 mod schema;
@@ -46,6 +47,8 @@ enum Command {
     Run(run::Args),
     /// List the built-in checks
     List(run::ListArgs),
+    /// Reproduce a saved failure
+    Replay(replay::Args),
     /// Judge recorded queue histories
     History(history::Args),
     /// Analyse the deadlines and lost updates of a task table or job set
@@ -81,6 +84,7 @@ fn dispatch(command: Command) -> Result<Verdict, Error> {
     match command {
         Command::Run(args) => run::run(args),
         Command::List(args) => run::list(args),
+        Command::Replay(args) => replay::run(args),
         Command::History(args) => history::run(args),
         Command::Tasks(args) => tasks::run(args),
         Command::Batch(args) => batch::run(args),

@@ -2,7 +2,7 @@ use evidence::{Profile, Report, Settings, Shard, Verdict};
 use qverify::{Context, Entry};
 
 use super::output::{self, Output};
-use super::{Error, jobs::Jobs};
+use super::{Error, jobs::Jobs, replay};
 use crate::catalogue;
 
 #[derive(clap::Args)]
@@ -21,8 +21,8 @@ pub(super) struct Options {
     seed: u64,
     /// Messages in each delivery run
     #[arg(long, value_name = "N", default_value_t = 10_000,
-          value_parser = clap::value_parser!(u64).range(1..=100_000_000))]
-    deliveries: u64,
+          value_parser = clap::value_parser!(u32).range(1..=i64::from(stress::Delivery::MAX_MESSAGES)))]
+    deliveries: u32,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -81,11 +81,16 @@ pub(super) fn run(Args { filters, options }: Args) -> Result<Verdict, Error> {
     jobs.apply()?;
     let settings = Settings { seed, profile: selection.profile };
     let progress = output::progress(entries.len());
-    let checks = qverify::run_entries(&entries, &Context { settings, deliveries }, |check| {
+    let mut checks = qverify::run_entries(&entries, &Context { settings, deliveries }, |check| {
         progress.set_message(check.id.clone());
         progress.inc(1);
     });
     drop(progress);
+
+    let folder = output.out.join("failures");
+    let saved = checks
+        .iter_mut()
+        .try_for_each(|check| qverify::failures::save(check, &folder, replay::command));
 
     let mut report = Report::new("run", checks);
     report.settings = Some(settings);
@@ -93,7 +98,8 @@ pub(super) fn run(Args { filters, options }: Args) -> Result<Verdict, Error> {
     if selection.shard.is_some() {
         report.selected = selected;
     }
-    output.emit(&report)
+    let verdict = output.emit(&report)?;
+    saved.map(|()| verdict).map_err(|cause| Error::file(&folder, cause))
 }
 
 pub(super) fn list(ListArgs { filters, selection }: ListArgs) -> Result<Verdict, Error> {

@@ -3,6 +3,8 @@ use std::{fmt, time::Duration};
 use super::{Adapter, LocalFuture, LocalStream, Pop, Push, ReadGuard, Reserve};
 use crate::Item;
 
+type Visitor<'a, T> = &'a mut dyn FnMut(&T);
+
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $variant:ident $name:ident: $call:ty;)*) => {
         /// The optional calls of a queue with producers `P`, consumers `C` and items `T`.
@@ -93,7 +95,7 @@ capabilities! {
     /// Drops everything that is queued.
     Clear clear: fn(&mut C);
     /// Shows each queued item to the callback, oldest first, without popping.
-    Iterate iterate: fn(&mut C, &mut dyn FnMut(&T));
+    Iterate iterate: fn(&mut C, Visitor<'_, T>);
     /// Asks for the given room, which may be more than the items need, and pushes the items from
     /// the first on. Returns how many it pushed.
     PushBatch push_batch: fn(&mut P, usize, Vec<T>) -> usize;

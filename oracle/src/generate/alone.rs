@@ -26,17 +26,21 @@ pub(super) fn positions(maker: &mut Maker<'_>) {
         let around_empty = [&[pop], &questions[..], &[push], &questions, &look, &[pop]].concat();
         let around_full = [refused, &questions, &[pop], &questions, &[push]].concat();
         let in_between = [&[push], &questions[..], &look, &[pop]].concat();
-        let wrap = maker.settings.profile.pick(WRAP_8, WRAP_16, WRAP_16);
-        let laps =
-            [(0, around_empty, wrap), (full, around_full, wrap), (full / 2, in_between, WRAP_8)];
-        let evicting = (is_bounded && full > 0).then(|| (full, overwrite.clone(), wrap));
-        for (items, steps, wrap) in
-            laps.into_iter().chain(evicting).filter(|(_, steps, _)| !steps.is_empty())
-        {
-            let mut script = prepared(capacity, 0, items);
-            script.before.push(Block { times: (wrap + 2 * full + 2) as u32, steps });
-            script.before.push(Block { times: items as u32 + 1, steps: vec![pop] });
-            maker.offer(script);
+        let evicting = if is_bounded { overwrite.clone() } else { Vec::new() };
+        let levels = [
+            (0, around_empty),
+            (full, around_full),
+            (full.div_ceil(2).min(full.saturating_sub(1)), in_between),
+            (full, evicting),
+        ];
+        for (items, steps) in levels.into_iter().filter(|(_, steps)| !steps.is_empty()) {
+            let before_wrap_16 = WRAP_16.saturating_sub(full + 4);
+            for (offset, laps) in [(0, WRAP_8 + 2 * full + 2), (before_wrap_16, 2 * full + 8)] {
+                let mut script = prepared(capacity, offset, items);
+                script.before.push(Block { times: laps as u32, steps: steps.clone() });
+                script.before.push(Block { times: items as u32 + 1, steps: vec![pop] });
+                maker.offer(script);
+            }
         }
     }
 }

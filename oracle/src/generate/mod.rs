@@ -197,8 +197,6 @@ impl Maker<'_> {
 
 /// A queue whose indices have moved on by `offset`, and which then holds `items`.
 fn prepared(capacity: usize, offset: usize, items: usize) -> Script {
-    let moved = Block { times: offset as u32, steps: vec![P.does(TRY_PUSH), C.does(TRY_POP)] };
-    let filled = Block { times: items as u32, steps: vec![P.does(TRY_PUSH)] };
-    let before = [moved, filled].into_iter().filter(|block| block.times > 0).collect();
-    Script { before, ..Script::new(capacity) }
+    let filled = (items > 0).then(|| Block { times: items as u32, steps: vec![P.does(TRY_PUSH)] });
+    Script { offset: offset as u32, before: filled.into_iter().collect(), ..Script::new(capacity) }
 }

@@ -1,5 +1,7 @@
 //! Small races, written out: each is a shape in which queues are known to go wrong.
 
+use evidence::Profile;
+
 use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
 use crate::script::Handle::{self, Consumer, Producer};
 use crate::script::{Op, Wait};
@@ -20,7 +22,7 @@ impl Maker<'_> {
         self.capacities(self.settings.profile.pick(&[0, 1, 2][..], &[0, 1, 2], &[0, 1, 2, 3]), 2)
     }
 
-    /// Offers a race in both orders of starting its threads, after which the queue is drained.
+    /// Offers a race, after which the queue is drained. Two threads are started in both orders.
     fn race(&mut self, capacity: usize, items: usize, threads: &[Thread<'_>]) {
         let mut script = prepared(capacity, 0, items);
         script.threads = threads
@@ -33,7 +35,9 @@ impl Maker<'_> {
         // Items of no size take a path of their own where one thread hands an item to another.
         let zero_sized = Script { item: ItemKind::ZeroSized, ..script.clone() };
         self.offer(script);
-        self.offer(reversed);
+        if threads.len() == 2 || self.settings.profile == Profile::Deep {
+            self.offer(reversed);
+        }
         if zero_sized.steps().any(|step| step.op.is_endless()) {
             self.offer(zero_sized);
         }
@@ -87,6 +91,8 @@ pub(super) fn waiting(maker: &mut Maker<'_>) {
             maker.race(capacity, 0, &[(C, &[pop, pop]), (P, &[push, push])]);
             // Two waiters, and two calls that must wake one each.
             maker.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[push, push])]);
+            maker.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[TRY_PUSH, TRY_PUSH])]);
+            maker.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[TRY_POP, TRY_POP])]);
             maker.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[pop, pop])]);
         }
     }

@@ -49,7 +49,7 @@ impl Maker<'_> {
     fn start(&mut self, capacities: &[usize]) -> Script {
         let (capacity, full) = self.pick(&self.capacities(capacities, 3));
         let items = self.pick(&[0, 0, full.min(1), full.saturating_sub(1), full]);
-        prepared(capacity, self.pick(&OFFSETS), items)
+        prepared(capacity, if full == 0 { 0 } else { self.pick(&OFFSETS) }, items)
     }
 
     /// The steps that these handles offer of `always` and of about half of `sometimes`.

@@ -22,6 +22,7 @@ fn broken(kind: &'static str, message: String, calls: &[usize]) -> Result<(), Vi
 /// The items that a call took out of the queue.
 fn taken(call: &Call) -> &[ItemId] {
     match &call.outcome {
+        _ if matches!(call.op, Op::Offset(_)) => &[],
         Outcome::Item(item) | Outcome::Evicted(item) => std::slice::from_ref(item),
         Outcome::Items(items) if call.op != Op::Iterate => items,
         _ => &[],

@@ -184,6 +184,7 @@ fn actions<'a>(call: &'a Call, emit: &mut dyn FnMut(Action<'a>)) {
         (Op::Reserve, _) => emit(Action::Reserve(outcome)),
         (Op::Commit, _) => emit(Action::Commit(item)),
         (Op::Hold, _) => emit(Action::Hold(outcome)),
+        (Op::Offset(_), Outcome::Done) => {}
         (
             Op::Create | Op::Clone | Op::StartPush | Op::StartPop | Op::StartStream | Op::Release,
             _,

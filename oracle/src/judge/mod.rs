@@ -7,10 +7,13 @@ mod conservation;
 mod effects;
 mod explain;
 mod model;
+mod referee;
 mod search;
 
 use evidence::Finding;
+pub use referee::Referee;
 
+use crate::contract::Allowance;
 use crate::play::{Call, Outcome, timeline};
 use crate::{Audit, Contract, Script};
 
@@ -49,7 +52,7 @@ pub fn judge(
         let pairs = allowances.iter().enumerate().flat_map(|(index, &one)| {
             allowances[..index].iter().map(move |&other| vec![other, one])
         });
-        let allows = |changes: &Vec<(&str, fn(Contract) -> Contract)>| {
+        let allows = |changes: &Vec<Allowance>| {
             under(&changes.iter().fold(*contract, |contract, (_, change)| change(contract))).is_ok()
         };
         if let Some(changes) = singles.chain(pairs).find(allows) {

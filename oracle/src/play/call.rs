@@ -91,6 +91,7 @@ impl Call {
         let Self { handle, item, .. } = self;
         let call = match self.op {
             Op::Create => return "create".to_owned(),
+            Op::Offset(times) => return format!("{times} times try_push and try_pop"),
             Op::Drop => return format!("drop({handle})"),
             Op::Push(wait) => waiting("push", Some(*item), wait),
             Op::Pop(wait) => waiting("pop", None, wait),

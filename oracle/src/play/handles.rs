@@ -1,6 +1,7 @@
+use super::Outcome;
 use super::port::{ConsumerPort, Port, ProducerPort, declared};
-use crate::script::{Handle, Lane};
-use crate::{Adapter, Capabilities, Script, Tracked};
+use crate::script::{Handle, Lane, Op, Wait};
+use crate::{Adapter, Capabilities, ItemId, Script, Tracked};
 
 /// The handles of one queue that one thread holds.
 #[derive(Default)]
@@ -30,6 +31,24 @@ impl Handles {
     /// Where this handle is kept; empty if it is dropped or held elsewhere.
     pub fn slot(&mut self, handle: Handle) -> &mut Option<Box<dyn Port>> {
         &mut self.0[handle.index()]
+    }
+
+    /// Pushes and pops a blank item `times` times. Returns the first wrong outcome, if any.
+    pub(super) fn turn(&mut self, times: u32) -> Outcome {
+        let [Some(producer), Some(consumer), ..] = &mut self.0 else {
+            unreachable!("the queue is new")
+        };
+        for _ in 0..times {
+            match producer.call(Op::Push(Wait::No), ItemId::BLANK) {
+                Outcome::Done => {}
+                wrong => return wrong,
+            }
+            match consumer.call(Op::Pop(Wait::No), ItemId::BLANK) {
+                Outcome::Item(ItemId::BLANK) => {}
+                wrong => return wrong,
+            }
+        }
+        Outcome::Done
     }
 
     /// Takes out the handles that a lane uses.

@@ -1,10 +1,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use evidence::{Span, TimeUnit, Timeline};
-
 use super::{Call, Outcome};
+use crate::Script;
 use crate::script::Lane;
-use crate::{ItemKind, Script};
 
 /// The calls of one run, readable at any moment, as by a watchdog. Each thread has a lock of its
 /// own, so writing orders no thread against another.
@@ -48,40 +46,4 @@ impl Log {
     pub fn progress(&self) -> usize {
         (0..self.0.len()).map(|thread| self.page(thread).len()).sum()
     }
-}
-
-/// The calls in a column for each thread, those at the indices `marked` marked. Of a long run it
-/// shows the calls up to the last marked one.
-pub fn timeline(script: &Script, calls: &[Call], marked: &[usize]) -> Timeline {
-    const SHOWN: usize = 40;
-    let is_long = calls.len() > SHOWN;
-    let end = marked.iter().max().filter(|_| is_long).map_or(calls.len(), |last| last + 1);
-    let start = end.saturating_sub(SHOWN);
-    let shown = calls
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| (start..end).contains(index) || marked.contains(index));
-    let spans: Vec<Span> = shown
-        .map(|(index, call)| {
-            let end = (call.outcome != Outcome::Open).then_some(call.end);
-            let span = Span::new(call.lane.thread(), call.start, end, call.to_string());
-            Span { marked: marked.contains(&index), ..span }
-        })
-        .collect();
-
-    let mut title = format!("capacity {}", script.capacity);
-    match script.item {
-        ItemKind::Plain => {}
-        ItemKind::ZeroSized => title += ", zero-sized items",
-        ItemKind::Large => title += ", 256-byte items",
-    }
-    if let Some(item) = script.panicking_item {
-        title += &format!(", item {item} panics when dropped");
-    }
-    if start > 0 {
-        title += &format!(", calls {} to {end}", start + 1);
-    }
-    let threads = (1..=script.threads.len()).map(|number| format!("thread {number}"));
-    let lanes = ["main".to_owned()].into_iter().chain(threads).collect();
-    Timeline { title, unit: TimeUnit::Steps, lanes, spans }
 }

@@ -11,12 +11,14 @@ mod handles;
 mod log;
 mod player;
 mod port;
+mod show;
 mod stage;
 
 pub(crate) use call::list;
 pub use call::{Call, Outcome};
 pub use handles::Handles;
 pub(crate) use handles::open;
-pub use log::{Log, timeline};
+pub use log::Log;
 pub use port::{Loan, Poller, Port};
+pub use show::{plan, timeline};
 pub use stage::{Host, Stage};

@@ -164,6 +164,7 @@ impl<'a> Player<'a> {
                     panic::resume_unwind(payload)
                 }
             });
-        log.complete(lane, outcome, host.leave());
+        let stamps = host.leave(&outcome);
+        log.complete(lane, outcome, stamps);
     }
 }

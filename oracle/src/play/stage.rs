@@ -13,7 +13,7 @@ pub trait Host {
     fn enter(&self, op: Op);
 
     /// Called just after it; returns its start and end stamps.
-    fn leave(&self) -> (u64, u64);
+    fn leave(&self, outcome: &Outcome) -> (u64, u64);
 
     /// The clock that timed calls go by.
     fn clock(&self) -> Duration;
@@ -46,6 +46,10 @@ impl Stage<'_> {
             *player.handles = opener(self.script);
             Outcome::Done
         });
+        if self.script.offset > 0 {
+            let step = Handle::Producer(0).does(Op::Offset(self.script.offset));
+            player.record(step, ItemId::BLANK, |player| player.handles.turn(self.script.offset));
+        }
         player.play();
         handles
     }

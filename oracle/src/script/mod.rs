@@ -25,6 +25,9 @@ pub struct Script {
     pub producers: usize,
     /// How many consumers there are.
     pub consumers: usize,
+    /// How many blank items are pushed and popped, one at a time, to move the indices on at first.
+    #[serde(default)]
+    pub offset: u32,
     /// What the main thread does first.
     pub before: Vec<Block>,
     /// What each thread does, in the order in which they are started. No two share a handle.
@@ -104,6 +107,7 @@ impl Script {
             panicking_item: None,
             producers: 1,
             consumers: 1,
+            offset: 0,
             before: Vec::new(),
             threads: Vec::new(),
             after: Vec::new(),
@@ -132,6 +136,10 @@ impl Script {
         (0..self.threads.len() as u8).map(Lane::Thread)
     }
 
+    pub(crate) fn lanes(&self) -> impl Iterator<Item = Lane> + use<> {
+        [Lane::Before].into_iter().chain(self.racing_lanes()).chain([Lane::After])
+    }
+
     /// A lane's steps as (times, steps).
     pub(crate) fn blocks(&self, lane: Lane) -> impl Iterator<Item = (u32, &[Step])> {
         let (blocks, steps): (&[Block], &[Step]) = match lane {
@@ -144,8 +152,8 @@ impl Script {
 
     /// The sum of `weight` over every step played in lanes up to, but without, `end`.
     fn total(&self, end: Option<Lane>, weight: fn(Op) -> u32) -> u64 {
-        let lanes = [Lane::Before].into_iter().chain(self.racing_lanes()).chain([Lane::After]);
-        let blocks = lanes.take_while(|&lane| Some(lane) != end).flat_map(|lane| self.blocks(lane));
+        let blocks =
+            self.lanes().take_while(|&lane| Some(lane) != end).flat_map(|lane| self.blocks(lane));
         let weigh =
             |steps: &[Step]| steps.iter().map(|step| u64::from(weight(step.op))).sum::<u64>();
         blocks
@@ -188,7 +196,7 @@ impl Script {
         };
         self.threads.len() <= Self::MAX_THREADS
             && self.capacity <= Self::MAX_CAPACITY
-            && self.calls() <= Self::MAX_CALLS
+            && self.calls() + u64::from(self.offset) <= Self::MAX_CALLS
             && [self.producers, self.consumers]
                 .iter()
                 .all(|count| (1..=Self::MAX_HANDLES).contains(count))

@@ -106,6 +106,9 @@ pub enum Op {
     /// Makes the queue. Every run starts with it, and no script holds it.
     #[serde(skip)]
     Create,
+    /// Pushes and pops as often as a script's offset says. No script holds it either.
+    #[serde(skip)]
+    Offset(u32),
 }
 
 impl Handle {
@@ -181,7 +184,8 @@ impl Op {
             }
             Pop(_) | PopBatch(_) | Discard(_) | Clear | Iterate | IsEmpty | StartPop
             | StartStream | Hold => Some(Side::Consumer),
-            Len | Close | Clone | Drop | Poll | PollNewWaker | Settle | Release | Create => None,
+            Len | Close | Clone | Drop | Poll | PollNewWaker | Settle | Release | Create
+            | Offset(_) => None,
         }
     }
 
@@ -214,7 +218,8 @@ impl Op {
             | Self::PollNewWaker
             | Self::Settle
             | Self::Release
-            | Self::Create => None,
+            | Self::Create
+            | Self::Offset(_) => None,
         }
     }
 

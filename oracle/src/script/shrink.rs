@@ -43,6 +43,10 @@ fn smaller(script: &Script) -> Vec<Script> {
             candidates.push(candidate);
         }
     };
+    offer(&|script| script.offset %= 256);
+    for fewer in halvings(script.offset as usize) {
+        offer(&|script| script.offset -= fewer as u32);
+    }
     for (index, block) in script.before.iter().enumerate() {
         for fewer in halvings(block.times as usize) {
             offer(&|script| script.before[index].times -= fewer as u32);

@@ -1,0 +1,104 @@
+//! Ends the process with a finding. Left to themselves, both engines unwind through the queue's
+//! `Drop` code, which touches the model again and aborts.
+
+use evidence::{Finding, TimeUnit, Timeline};
+use oracle::End;
+use oracle::judge::open_calls;
+use oracle::play::{Call, Outcome, timeline};
+
+use super::clock::Time;
+use super::state::{STATE, with};
+use super::threads::Status;
+
+pub(super) fn thread_name(thread: usize) -> String {
+    if thread == 0 { "main".to_owned() } else { format!("thread {thread}") }
+}
+
+fn exit(end: End) -> ! {
+    let (exit, tally) = with(|state| {
+        let search = state.search.as_ref().expect("the Model primitives work only inside a search");
+        (search.exit, search.tally)
+    });
+    exit(tally.trial(end))
+}
+
+/// Ends the search as inconclusive.
+pub(super) fn give_up(reason: String) -> ! {
+    exit(End::Inconclusive(reason))
+}
+
+/// Ends the search with a finding, and adds the steps to its timeline.
+pub(crate) fn fail(finding: Finding) -> ! {
+    exit(with_steps(finding, &[]).into())
+}
+
+/// Ends the search with a fault in the steps at these times.
+pub(super) fn fail_at(kind: &str, message: String, times: &[Time]) -> ! {
+    let me = with(|state| state.me);
+    let finding = with_calls(Finding::new(kind, message), |call| call.lane.thread() == me);
+    exit(with_steps(finding, times).into())
+}
+
+/// Ends the search because the calls under way never return.
+pub(super) fn stuck(kind: &str, how: &str) -> ! {
+    let who = with(|state| match &state.search.as_ref().and_then(|search| search.calls.clone()) {
+        Some(calls) => open_calls(&calls.log.calls()).0,
+        None => {
+            let unfinished = (0..state.threads.len())
+                .filter(|&thread| state.threads[thread].status != Status::Finished);
+            unfinished.map(thread_name).collect::<Vec<_>>().join(", ")
+        }
+    });
+    fail(with_calls(Finding::new(kind, format!("{how}; stuck: {who}")), |_| true))
+}
+
+/// Adds a script's calls, and marks those of the open ones that are to blame.
+fn with_calls(finding: Finding, is_to_blame: impl Fn(&Call) -> bool) -> Finding {
+    let Some(played) = with(|state| state.search.as_ref()?.calls.clone()) else { return finding };
+    let calls = played.log.calls();
+    let marked: Vec<usize> = (0..calls.len())
+        .filter(|&index| calls[index].outcome == Outcome::Open && is_to_blame(&calls[index]))
+        .collect();
+    finding.with_timeline(timeline(&played.script, &calls, &marked))
+}
+
+fn with_steps(mut finding: Finding, marked: &[Time]) -> Finding {
+    with(|state| {
+        let timeline = finding.timeline.get_or_insert_with(|| Timeline {
+            title: "the failing schedule".to_owned(),
+            unit: TimeUnit::Steps,
+            lanes: (0..state.threads.len()).map(thread_name).collect(),
+            spans: Vec::new(),
+        });
+        timeline.spans.extend(state.spans(marked));
+        timeline.spans.sort_by_key(|span| span.start);
+    });
+    finding
+}
+
+/// Makes a panic in the checked code a finding. One in an engine or in the runtime is printed and
+/// ends the process as our own fault, so that it is never taken for a caught fault.
+pub(crate) fn install_panic_hook() {
+    std::panic::set_hook(Box::new(|panic| {
+        let is_ours = STATE.with(|state| {
+            state.try_borrow().map_or(true, |state| state.is_in_engine || state.threads.is_empty())
+        });
+        if is_ours {
+            // loom's coroutines end by a panic with no message, which they catch themselves.
+            if panic.payload_as_str().is_none() {
+                return;
+            }
+            eprintln!("{panic}");
+            std::process::exit(oracle::OWN_FAULT_STATUS);
+        }
+        let message = panic.payload_as_str().unwrap_or("(no message)");
+        let place = panic
+            .location()
+            .map_or_else(String::new, |place| format!(" at {}:{}", place.file(), place.line()));
+        fail_at(
+            "panic",
+            format!("{} panicked{place}: {message}", thread_name(with(|state| state.me))),
+            &[],
+        );
+    }));
+}

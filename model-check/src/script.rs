@@ -1,0 +1,105 @@
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+use oracle::judge::{Referee, Stamps};
+use oracle::play::{Host, Log, Outcome, Poller, Stage};
+use oracle::script::Op;
+use oracle::{Contract, Exit, Ledger, Opener, Script, Trial};
+
+use crate::rt::{self, Calls};
+use crate::search::{Search, explore};
+
+/// Searches the schedules of a script, in a pass for linearizability and one for weak orderings.
+/// `opener` makes the queue on [`Model`](crate::Model).
+pub fn explore_script(
+    opener: Opener,
+    contract: Contract,
+    script: &Script,
+    search: Search,
+    exit: Exit,
+) -> Trial {
+    let calls = Calls { script: Arc::new(script.clone()), log: Arc::new(Log::default()) };
+    let run =
+        Arc::new(Run { opener, calls: calls.clone(), referee: Mutex::new(Referee::new(contract)) });
+    let body = run.clone();
+    let passes = [Stamps::Synchronising, Stamps::Loose];
+    let mut trial = explore(Arc::new(move || body.execute()), Some(calls), search, &passes, exit);
+    trial.counts.insert("histories".to_owned(), run.referee().histories());
+    trial
+}
+
+struct Run {
+    opener: Opener,
+    calls: Calls,
+    referee: Mutex<Referee>,
+}
+
+fn stage(calls: &Calls) -> Stage<'_> {
+    Stage { script: &calls.script, log: &calls.log, host: &Scheduled }
+}
+
+impl Run {
+    fn execute(&self) {
+        let Calls { script, log } = &self.calls;
+        let ledger = Ledger::open(script.items());
+        let mut handles = stage(&self.calls).open(self.opener);
+        let spawn = |lane| {
+            let (calls, mut lent) = (self.calls.clone(), handles.lend(script, lane));
+            rt::spawn(move || {
+                stage(&calls).play(lane, &mut lent);
+                lent
+            })
+        };
+        let threads: Vec<_> = script.racing_lanes().map(spawn).collect();
+        rt::wait_for_all();
+        threads.into_iter().for_each(|thread| handles.take_back(thread.join()));
+        stage(&self.calls).close(handles);
+
+        let judged = self.referee().judge(script, &log.calls(), rt::stamps(), ledger.audit());
+        judged.unwrap_or_else(|finding| rt::fail(*finding));
+    }
+
+    fn referee(&self) -> MutexGuard<'_, Referee> {
+        self.referee.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The runtime, as the host of a script.
+struct Scheduled;
+
+struct Unparker(usize);
+
+impl Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        rt::unpark(self.0, rt::Site::Executor);
+    }
+}
+
+impl Host for Scheduled {
+    fn glance(&self) -> u64 {
+        rt::tick()
+    }
+
+    fn enter(&self, op: Op) {
+        rt::enter_call(op == Op::Drop);
+    }
+
+    fn leave(&self, _outcome: &Outcome) -> (u64, u64) {
+        rt::leave_call()
+    }
+
+    fn clock(&self) -> Duration {
+        rt::clock()
+    }
+
+    fn block_on(&self, poller: &mut Poller<'_>) -> Outcome {
+        let waker = Waker::from(Arc::new(Unparker(rt::current_thread())));
+        loop {
+            match poller(&mut Context::from_waker(&waker)) {
+                Poll::Ready(outcome) => return outcome,
+                Poll::Pending => rt::park(None, rt::Site::Executor),
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+use std::sync::Arc;
+
+use evidence::Finding;
+use oracle::judge::Stamps;
+use oracle::{End, Exit, Trial};
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{self, Body};
+use crate::rt;
+
+/// An engine, and how far it goes. The same search always runs the same schedules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "engine", rename_all = "kebab-case")]
+pub enum Search {
+    /// shuttle picks any runnable thread at each step.
+    ShuttleRandom {
+        /// The source of its choices.
+        seed: u64,
+        /// How many schedules it samples.
+        schedules: u64,
+    },
+    /// shuttle runs threads by random priorities, which change at a few random steps.
+    ShuttlePct {
+        /// The source of its choices.
+        seed: u64,
+        /// How many schedules it samples.
+        schedules: u64,
+        /// One more than the number of priority changes.
+        depth: usize,
+    },
+    /// loom tries every schedule within the bounds.
+    Loom {
+        /// The most times that a thread which could go on is interrupted.
+        preemptions: usize,
+        /// The most spurious wake-ups, early timeouts and the like. Each uses up a preemption.
+        injections: usize,
+        /// Past this many schedules the search is inconclusive.
+        max_schedules: u64,
+    },
+}
+
+impl Search {
+    /// The engine's name in reports.
+    pub fn engine(self) -> &'static str {
+        match self {
+            Self::ShuttleRandom { .. } => "shuttle-random",
+            Self::ShuttlePct { .. } => "shuttle-pct",
+            Self::Loom { .. } => "loom",
+        }
+    }
+}
+
+/// Searches the schedules of a program that is built on [`Model`](crate::Model).
+pub fn explore_program(
+    program: Arc<dyn Fn() -> Result<(), Box<Finding>> + Send + Sync>,
+    search: Search,
+    exit: Exit,
+) -> Trial {
+    let body = Arc::new(move || program().unwrap_or_else(|finding| rt::fail(*finding)));
+    explore(body, None, search, &[Stamps::Loose], exit)
+}
+
+/// Runs `body` in each of the passes.
+pub(crate) fn explore(
+    body: Body,
+    calls: Option<rt::Calls>,
+    search: Search,
+    passes: &[Stamps],
+    exit: Exit,
+) -> Trial {
+    rt::begin_search(exit, calls);
+    let end = match search {
+        Search::ShuttleRandom { seed, schedules } => {
+            engine::shuttle::random(body, passes, seed, schedules)
+        }
+        Search::ShuttlePct { seed, schedules, depth } => {
+            engine::shuttle::pct(body, passes, seed, schedules, depth)
+        }
+        Search::Loom { preemptions, injections, max_schedules } => {
+            engine::loom::explore(&body, passes, preemptions, injections, max_schedules)
+        }
+    };
+    let tally = rt::end_search();
+    tally.trial(if tally.schedules == 0 {
+        End::Inconclusive("no schedule was run".to_owned())
+    } else {
+        end
+    })
+}

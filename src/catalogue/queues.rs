@@ -1,0 +1,45 @@
+//! Our queues and crossbeam's. They are checked as a user's would be.
+
+use evidence::Profile;
+use queue::primitives::{ParkingLot, Std};
+use qverify::checks::queue_entries;
+use qverify::{Entry, Model, Subject};
+use stress::adapters::{
+    CrossbeamChannel, CrossbeamQueue, DropNew, InlineRing, Latest, MutexQueue, Ring,
+};
+
+fn principals() -> Vec<Subject> {
+    vec![
+        Subject::new::<Ring>("ring").modelled::<Ring<Model>>(),
+        // The model stands for any correct locks, so it checks `mutex-std` too.
+        Subject::new::<MutexQueue<ParkingLot>>("mutex").modelled::<MutexQueue<Model>>(),
+    ]
+}
+
+/// Variants that share nearly all their code with the principals, and peers.
+fn others() -> Vec<Subject> {
+    vec![
+        Subject::new::<InlineRing<2>>("ring-inline").modelled::<InlineRing<2, Model>>(),
+        Subject::new::<MutexQueue<Std>>("mutex-std"),
+        Subject::new::<MutexQueue<Std, DropNew>>("mutex-drop-new")
+            .modelled::<MutexQueue<Model, DropNew>>(),
+        Subject::new::<MutexQueue<Std, Latest>>("mutex-latest")
+            .modelled::<MutexQueue<Model, Latest>>(),
+        Subject::new::<CrossbeamQueue>("crossbeam-queue"),
+        Subject::new::<CrossbeamChannel>("crossbeam-channel"),
+    ]
+}
+
+pub(super) fn subjects() -> Vec<Subject> {
+    [principals(), others()].concat()
+}
+
+/// To keep the run short, the others are searched one profile less far.
+pub(super) fn entries(profile: Profile) -> Vec<Entry> {
+    let mut entries = queue_entries(&principals(), profile);
+    entries.extend(queue_entries(
+        &others(),
+        profile.pick(Profile::Quick, Profile::Quick, Profile::Ci),
+    ));
+    entries
+}

@@ -1,0 +1,68 @@
+use std::time::Duration;
+
+use evidence::{Catch, Check, Profile, Settings};
+use oracle::generate::RACES;
+
+use super::engine::{Engine, HASTY_PATIENCE_MS};
+use super::tasks::{Failure, first_failure};
+use super::{programs, queues::families, reduce::reduce};
+use crate::Entry;
+use crate::worker::{Target, Task};
+
+/// The check, with the target's name as its id, that some engine catches a faulty target with the
+/// ordinary checks. One shrunk finding is kept as proof.
+pub fn planted_entry(suite: &'static str, summary: impl Into<String>, target: Target) -> Entry {
+    let summary = summary.into();
+    let entry = Entry::new(suite, target.name().to_owned(), move |context| {
+        let mut proof: Option<Failure> = None;
+        let mut notes = Vec::new();
+        let catches = Engine::ALL.map(|engine| {
+            let tasks = tasks(&target, engine, context.settings);
+            let mut attempt = Check::new("");
+            // A crash could have any cause, so it does not show that the fault was seen.
+            let failure = first_failure(&target, &tasks, &mut attempt)
+                .filter(|failure| failure.finding.kind != "crash");
+            notes.extend(attempt.notes.iter().map(|note| format!("{}: {note}", engine.name())));
+            let catch = match &failure {
+                Some(_) => Catch::Caught,
+                None if tasks.is_empty() => Catch::NotApplicable,
+                None => Catch::Missed,
+            };
+            proof = failure.or(proof.take());
+            (engine.name(), catch)
+        });
+        let mut check = Check::planted(&summary, catches);
+        check.notes = notes;
+        check
+            .findings
+            .extend(proof.map(|failure| reduce(&target, failure).into_finding(target.name())));
+        check
+    });
+    entry.exclusive()
+}
+
+fn tasks(target: &Target, engine: Engine, settings: Settings) -> Vec<Task> {
+    // Whether a fault is caught should not hang on the profile, so the model checkers always go as
+    // far as they do by default.
+    let modelled = Settings { profile: Profile::Ci, ..settings };
+    let mut tasks = match (target, engine) {
+        (Target::Program(_), Engine::Threads) => vec![programs::task(engine, settings)],
+        (Target::Program(_), _) => vec![programs::task(engine, modelled)],
+        (Target::Queue(subject), Engine::Threads) => {
+            let race_time = Duration::from_millis(settings.profile.pick(5, 15, 500));
+            families(RACES, subject)
+                .flat_map(|family| engine.tasks(subject, family, settings, race_time))
+                .collect()
+        }
+        (Target::Queue(subject), _) if subject.modelled.is_none() => Vec::new(),
+        (Target::Queue(subject), _) => families(RACES, subject)
+            .flat_map(|family| engine.tasks(subject, family, modelled, Duration::ZERO))
+            .collect(),
+    };
+    for task in &mut tasks {
+        if let Task::Script { method, .. } | Task::Program(method) = task {
+            *method = method.with_patience_ms(HASTY_PATIENCE_MS);
+        }
+    }
+    tasks
+}

@@ -1,0 +1,149 @@
+use std::time::Duration;
+
+use evidence::{Check, Profile, Settings, Verdict};
+use oracle::generate::{ALONE, Family, RACES};
+use oracle::{Room, Subject};
+use stress::Delivery;
+
+use super::engine::{Engine, PATIENCE_MS};
+use super::tasks::check;
+use crate::Entry;
+use crate::worker::{Target, Task};
+
+const SUITE: &str = "queue";
+const DELIVERY_CAPACITIES: [usize; 4] = [1, 2, 16, 1024];
+/// Threads on each side of a delivery from many to many.
+const MANY: usize = 4;
+
+/// The checks of these subjects: on real threads, and under shuttle and loom where they can be.
+/// The subjects share the time that the profile gives to races on real threads.
+pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<Entry> {
+    let races = subjects.iter().flat_map(|subject| families(RACES, subject)).count().max(1) as u32;
+    let race_time = Duration::from_millis(profile.pick(1_000, 2_000, 60_000)) / races;
+    let mut entries = Vec::new();
+    for subject in subjects {
+        entries.extend(deliveries(subject));
+        entries.extend(
+            families(ALONE, subject)
+                .map(|family| on_threads(subject, family, profile, Duration::ZERO)),
+        );
+        entries.extend(
+            families(RACES, subject)
+                .map(|family| on_threads(subject, family, profile, race_time).exclusive()),
+        );
+    }
+    for subject in subjects.iter().filter(|subject| subject.modelled.is_some()) {
+        for family in families(RACES, subject) {
+            for engine in Engine::MODELS {
+                // Further blocks of seeds are checks of their own, so that shards can share them.
+                let blocks = if engine == Engine::Loom { 1 } else { profile.pick(1, 1, 4) };
+                entries.extend(
+                    (0..blocks).map(|block| modelled(subject, family, profile, engine, block)),
+                );
+            }
+        }
+    }
+    entries
+}
+
+pub(super) fn families<'a>(
+    all: &'static [Family],
+    subject: &'a Subject,
+) -> impl Iterator<Item = &'static Family> + 'a {
+    all.iter().filter(|family| family.applies_to(subject))
+}
+
+fn on_threads(
+    subject: &Subject,
+    family: &'static Family,
+    profile: Profile,
+    race_time: Duration,
+) -> Entry {
+    let (id, subject) = (format!("stress/{}/{}", subject.name, family.name), subject.clone());
+    Entry::new(SUITE, id, move |context| {
+        let tasks = Engine::Threads.tasks(
+            &subject,
+            family,
+            Settings { profile, ..context.settings },
+            race_time,
+        );
+        check(family.about, &Target::Queue(subject.clone()), &tasks)
+    })
+}
+
+fn modelled(
+    subject: &Subject,
+    family: &'static Family,
+    profile: Profile,
+    engine: Engine,
+    block: u64,
+) -> Entry {
+    let mut id = format!("model-check/{}/{}/{}", subject.name, family.name, engine.name());
+    if block > 0 {
+        id += &format!("/seeds-{}", block + 1);
+    }
+    let subject = subject.clone();
+    Entry::new(SUITE, id, move |context| {
+        let settings = Settings { seed: context.settings.seed.wrapping_add(block << 32), profile };
+        let tasks = engine.tasks(&subject, family, settings, Duration::ZERO);
+        with_reach(check(family.about, &Target::Queue(subject.clone()), &tasks), engine, profile)
+    })
+}
+
+/// Says in the summary how far the search went, and for loom in `complete` too.
+pub(super) fn with_reach(mut check: Check, engine: Engine, profile: Profile) -> Check {
+    let is_complete = check.verdict == Verdict::Pass;
+    if engine != Engine::Threads {
+        check.count("schedules", 0);
+        check.details.insert("complete".to_owned(), (is_complete && engine == Engine::Loom).into());
+    }
+    check.summary = format!("{}; {}", check.summary, engine.reach(profile, is_complete));
+    check
+}
+
+fn deliveries(subject: &Subject) -> Vec<Entry> {
+    let mut shapes =
+        vec![(1, 1), (subject.max_producers().min(MANY), subject.max_consumers().min(MANY))];
+    shapes.dedup();
+    let mut entries = Vec::new();
+    for capacity in subject.contract.capacities(&DELIVERY_CAPACITIES) {
+        for &(producers, consumers) in &shapes {
+            for blocking in [false, true] {
+                let delivery = Delivery {
+                    capacity,
+                    producers,
+                    consumers,
+                    blocking,
+                    messages: 1,
+                    patience_ms: PATIENCE_MS,
+                };
+                entries.extend(delivery.suits(subject).then(|| deliver(subject, delivery)));
+            }
+        }
+    }
+    entries
+}
+
+fn deliver(subject: &Subject, delivery: Delivery) -> Entry {
+    let Delivery { capacity, producers, consumers, blocking, .. } = delivery;
+    let calls = if blocking { "blocking" } else { "try" };
+    let size = if subject.contract.room(capacity) == Some(Room::Unbounded) {
+        "unbounded".to_owned()
+    } else {
+        format!("cap-{capacity}")
+    };
+    let id = format!("stress/{}/deliver/{size}/{producers}-to-{consumers}-{calls}", subject.name);
+    let target = Target::Queue(subject.clone());
+    let entry = Entry::new(SUITE, id, move |context| {
+        let task = Task::Delivery(Delivery { messages: context.deliveries, ..delivery });
+        let mut check = check(
+            "every message arrives once, whole and in order, and the run is linearizable",
+            &target,
+            &[task],
+        );
+        let delivered = check.count("delivered", 0).counts["delivered"];
+        check.headline("delivered", delivered);
+        check
+    });
+    entry.exclusive()
+}

@@ -1,0 +1,123 @@
+//! Makes a failure as small as it will go: first the script, then the schedule.
+
+use std::time::{Duration, Instant};
+
+use model_check::Search;
+use oracle::Script;
+use stress::Effort;
+
+use super::engine::HASTY_PATIENCE_MS;
+use super::tasks::Failure;
+use crate::worker::{Method, Target, Task, Worker};
+
+const MOST_ATTEMPTS: usize = 400;
+/// Only real threads are held to a time, so that a model-checked failure is always the same.
+const LONGEST_ON_THREADS: Duration = Duration::from_secs(3);
+/// A smaller race gets at least this long to fail again.
+const LEAST_RACE_US: u64 = 30_000;
+
+pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
+    let mut reducer =
+        Reducer { worker: Worker::new(target.name()), kind: failure.finding.kind.clone() };
+    let failure = match (target, &failure.task) {
+        (Target::Queue(subject), Task::Script { script, method }) => {
+            reducer.script(subject, script.clone(), *method).unwrap_or(failure)
+        }
+        _ => failure,
+    };
+    reducer.schedule(failure)
+}
+
+struct Reducer<'a> {
+    worker: Worker<'a>,
+    /// A smaller case counts only if it breaks the same rule.
+    kind: String,
+}
+
+impl Reducer<'_> {
+    fn attempt(&mut self, task: &Task) -> Option<Failure> {
+        Failure::of(task, self.worker.run(task).end)
+            .filter(|failure| failure.finding.kind == self.kind)
+    }
+
+    fn script(
+        &mut self,
+        subject: &oracle::Subject,
+        script: Script,
+        method: Method,
+    ) -> Option<Failure> {
+        let method = match method {
+            Method::Threads(effort) => {
+                Method::Threads(Effort { race_us: effort.race_us.max(LEAST_RACE_US), ..effort })
+            }
+            Method::Model(_) => method,
+        };
+        let start = Instant::now();
+        let mut smallest = None;
+        let script = oracle::script::shrink(subject, script, MOST_ATTEMPTS, |script| {
+            if matches!(method, Method::Threads(_)) && start.elapsed() > LONGEST_ON_THREADS {
+                return false;
+            }
+            let task = Task::Script {
+                script: script.clone(),
+                method: method.with_patience_ms(HASTY_PATIENCE_MS),
+            };
+            self.attempt(&task).map(|failure| smallest = Some(failure.finding)).is_some()
+        });
+        let task = Task::Script { script, method };
+        // A hang that was called in haste has to stand up to the full patience.
+        if self.kind == "hang" {
+            smallest.and_then(|_| self.attempt(&task))
+        } else {
+            Some(Failure { task, finding: smallest? })
+        }
+    }
+
+    /// Searches again with fewer preemptions or other seeds, and keeps the simplest trace.
+    fn schedule(&mut self, failure: Failure) -> Failure {
+        let (Task::Script { method: Method::Model(search), .. }
+        | Task::Program(Method::Model(search))) = failure.task
+        else {
+            return failure;
+        };
+        let with_search = |search| match &failure.task {
+            Task::Script { script, .. } => {
+                Task::Script { script: script.clone(), method: Method::Model(search) }
+            }
+            _ => Task::Program(Method::Model(search)),
+        };
+        let others: Vec<Failure> = alternatives(search)
+            .into_iter()
+            .filter_map(|search| self.attempt(&with_search(search)))
+            .collect();
+        others.into_iter().fold(failure, |best, other| {
+            if switches(&other) < switches(&best) { other } else { best }
+        })
+    }
+}
+
+fn alternatives(search: Search) -> Vec<Search> {
+    match search {
+        Search::Loom { preemptions, injections, max_schedules } => (0..preemptions)
+            .map(|preemptions| Search::Loom { preemptions, injections, max_schedules })
+            .collect(),
+        // PCT switches threads seldom, which makes for traces that are easy to read.
+        Search::ShuttleRandom { seed, schedules } | Search::ShuttlePct { seed, schedules, .. } => {
+            (1..=6)
+                .map(|attempt| Search::ShuttlePct {
+                    seed: seed.wrapping_add(attempt),
+                    schedules,
+                    depth: 1 + attempt as usize / 3,
+                })
+                .collect()
+        }
+    }
+}
+
+/// How often a trace changes thread, and then how long it is.
+fn switches(failure: &Failure) -> (usize, usize) {
+    let spans = failure.finding.timeline.iter().flat_map(|timeline| &timeline.spans);
+    let lanes: Vec<usize> =
+        spans.filter(|span| span.end == Some(span.start)).map(|span| span.lane).collect();
+    (lanes.chunk_by(usize::eq).count(), lanes.len())
+}

@@ -1,0 +1,136 @@
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use oracle::{End, OWN_FAULT_STATUS, Trial};
+
+use super::{ANSWER_MARK, Task, WORKER_VARIABLE};
+
+/// A child process for one target, which is started when needed and again after each failure.
+pub(crate) struct Worker<'a> {
+    target: &'a str,
+    process: Option<Process>,
+}
+
+struct Process {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+    /// Its standard error. Both engines print a great deal, which matters only after a crash.
+    noise: File,
+}
+
+impl<'a> Worker<'a> {
+    pub(crate) fn new(target: &'a str) -> Self {
+        Self { target, process: None }
+    }
+
+    /// Runs the tasks in order, up to and with the first that does not pass.
+    pub(crate) fn run_all(&mut self, tasks: &[Task]) -> Vec<Trial> {
+        let mut trials = Vec::new();
+        if let Err(cause) = self.exchange(tasks, &mut trials) {
+            trials.push(Trial::new(
+                [],
+                End::Inconclusive(format!("cannot run a worker process: {cause}")),
+            ));
+        }
+        trials
+    }
+
+    pub(crate) fn run(&mut self, task: &Task) -> Trial {
+        self.run_all(std::slice::from_ref(task)).pop().expect("a task has a trial")
+    }
+
+    fn exchange(&mut self, tasks: &[Task], trials: &mut Vec<Trial>) -> io::Result<()> {
+        let mut process = self.process.take().map_or_else(Process::start, Ok)?;
+        let request = serde_json::to_string(&(self.target, tasks))? + "\n";
+        // If the child has died, reading its answer will say how.
+        let _ = process.child.stdin.as_mut().map(|input| input.write_all(request.as_bytes()));
+        for _ in tasks {
+            let trial = process.answer()?;
+            let has_passed = trial.end == End::Passed;
+            trials.push(trial);
+            if !has_passed {
+                return Ok(());
+            }
+        }
+        self.process = Some(process);
+        Ok(())
+    }
+}
+
+impl Process {
+    fn start() -> io::Result<Self> {
+        let noise = tempfile::tempfile()?;
+        let mut command = Command::new(std::env::current_exe()?);
+        // These would change what the engines explore, or make them write files.
+        for (name, _) in std::env::vars_os() {
+            if name
+                .to_str()
+                .is_some_and(|name| name.starts_with("LOOM_") || name.starts_with("SHUTTLE_"))
+            {
+                command.env_remove(name);
+            }
+        }
+        command.env(WORKER_VARIABLE, "1").env("RUST_BACKTRACE", "0");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(noise.try_clone()?)
+            .spawn()?;
+        let answers = BufReader::new(child.stdout.take().expect("standard output is piped"));
+        Ok(Self { child, answers, noise })
+    }
+
+    fn answer(&mut self) -> io::Result<Trial> {
+        for line in self.answers.by_ref().split(b'\n') {
+            let line = line?;
+            let line = String::from_utf8_lossy(&line);
+            if let Some(trial) =
+                line.split_once(ANSWER_MARK).and_then(|(_, json)| serde_json::from_str(json).ok())
+            {
+                return Ok(trial);
+            }
+        }
+        let status = self.child.wait()?;
+        let last_words = self.last_words()?;
+        let end = match status.code() {
+            Some(OWN_FAULT_STATUS) => {
+                End::Inconclusive(format!("a fault in qverify or in an engine{last_words}"))
+            }
+            _ if was_stopped_from_outside(status) => {
+                End::Inconclusive(format!("the worker was stopped from outside ({status})"))
+            }
+            _ => End::Crashed(format!("the process died ({status}){last_words}")),
+        };
+        Ok(Trial::new([], end))
+    }
+
+    fn last_words(&mut self) -> io::Result<String> {
+        const KEPT_BYTES: u64 = 400;
+        let length = self.noise.metadata()?.len();
+        self.noise.seek(SeekFrom::Start(length.saturating_sub(KEPT_BYTES)))?;
+        let mut bytes = Vec::new();
+        self.noise.read_to_end(&mut bytes)?;
+        let text = String::from_utf8_lossy(&bytes).split_whitespace().collect::<Vec<_>>().join(" ");
+        Ok(if text.is_empty() { text } else { format!(": {text}") })
+    }
+}
+
+/// Hang-up, interrupt, kill and terminate say nothing about the queue.
+#[cfg(unix)]
+fn was_stopped_from_outside(status: std::process::ExitStatus) -> bool {
+    matches!(std::os::unix::process::ExitStatusExt::signal(&status), Some(1 | 2 | 9 | 15))
+}
+
+#[cfg(not(unix))]
+fn was_stopped_from_outside(_status: std::process::ExitStatus) -> bool {
+    false
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // It may have ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,91 @@
+use std::sync::Arc;
+
+use evidence::Finding;
+use model_check::{Model, Search};
+use oracle::{Program, Script, Subject};
+use serde::{Deserialize, Serialize};
+use stress::{Delivery, Effort, RealThreads};
+
+type Erased = Arc<dyn Fn() -> Result<(), Box<Finding>> + Send + Sync>;
+
+/// A [`Program`] that a worker can find by name.
+#[derive(Clone)]
+pub struct NamedProgram {
+    /// Its name, which no other program or subject has.
+    pub name: String,
+    pub(super) real: Erased,
+    pub(super) modelled: Erased,
+}
+
+impl NamedProgram {
+    /// Builds the program for real threads and for the model checkers.
+    pub fn new(name: impl Into<String>, program: impl Program) -> Self {
+        let program = Arc::new(program);
+        let twin = program.clone();
+        Self {
+            name: name.into(),
+            real: Arc::new(move || program.run::<RealThreads>()),
+            modelled: Arc::new(move || twin.run::<Model>()),
+        }
+    }
+}
+
+/// What a worker runs tasks on.
+#[derive(Clone)]
+pub enum Target {
+    /// A queue.
+    Queue(Subject),
+    /// Any other concurrent code.
+    Program(NamedProgram),
+}
+
+impl Target {
+    /// The name that a worker finds it by.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Queue(subject) => &subject.name,
+            Self::Program(program) => &program.name,
+        }
+    }
+}
+
+/// An engine, and how far it goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Method {
+    Threads(Effort),
+    Model(Search),
+}
+
+/// One piece of work. Saved failures hold these, so old forms must stay readable.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Task {
+    Script { script: Script, method: Method },
+    Program(Method),
+    Delivery(Delivery),
+}
+
+impl Task {
+    /// Whether it does the same every time.
+    pub(crate) fn is_deterministic(&self) -> bool {
+        match self {
+            Self::Script { method: Method::Model(_), .. } | Self::Program(Method::Model(_)) => true,
+            Self::Script { script, .. } => script.threads.is_empty(),
+            Self::Program(_) | Self::Delivery(_) => false,
+        }
+    }
+
+    /// Whether `target` can do it. Only a saved failure can ask for what it cannot.
+    pub(crate) fn suits(&self, target: &Target) -> bool {
+        match (self, target) {
+            (Self::Script { script, method }, Target::Queue(subject)) => {
+                subject.admits(script)
+                    && (matches!(method, Method::Threads(_)) || subject.modelled.is_some())
+            }
+            (Self::Delivery(delivery), Target::Queue(subject)) => delivery.suits(subject),
+            (Self::Program(_), Target::Program(_)) => true,
+            _ => false,
+        }
+    }
+}

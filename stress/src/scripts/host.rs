@@ -1,0 +1,157 @@
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::Thread;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use oracle::Ledger;
+use oracle::judge::Stamps;
+use oracle::play::{Host, Outcome, Poller};
+use oracle::script::Op;
+
+use crate::heap;
+
+/// Blocks that are repeated this often are watched for a growing heap.
+const LAPS_TO_WATCH: u32 = 1_024;
+
+thread_local! {
+    static CALLING_LANE: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// The number of the script's thread that this real thread is making a call for.
+pub(super) fn calling_lane() -> Option<usize> {
+    CALLING_LANE.get()
+}
+
+/// How the racing threads of one round are spaced and stamped.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    pub(super) stamps: Stamps,
+    seed: u64,
+    /// Each call is delayed by up to this many idle turns, of about a nanosecond each.
+    longest_delay: u32,
+}
+
+impl Pace {
+    /// Short delays sweep two calls past each other; a rare long one lets a waiter fall asleep.
+    pub(super) fn random(rng: &mut Rng, stamps: Stamps) -> Self {
+        let longest_delay = if rng.u8(..32) == 0 { 1 << 17 } else { 1 << rng.u32(4..=11) };
+        Self { stamps, seed: rng.u64(..), longest_delay }
+    }
+}
+
+/// What the threads of a round stamp their calls with.
+pub(super) struct Clocks {
+    counter: AtomicU64,
+    epoch: Instant,
+}
+
+impl Default for Clocks {
+    fn default() -> Self {
+        Self { counter: AtomicU64::new(0), epoch: Instant::now() }
+    }
+}
+
+/// The live items and the queue's heap bytes at some lap.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub(super) lap: u32,
+    pub(super) items: i64,
+    pub(super) bytes: isize,
+}
+
+/// A real thread, as the host of one of a script's threads.
+pub(super) struct RealHost<'a> {
+    clocks: &'a Clocks,
+    thread: usize,
+    pace: Pace,
+    rng: RefCell<Rng>,
+    start: Cell<u64>,
+    balance_at_start: Cell<usize>,
+    /// What the calls have allocated less what they have freed.
+    pub(super) heap_bytes: Cell<isize>,
+    /// Three from each watched block: after a quarter, a half and all of its laps.
+    pub(super) samples: RefCell<Vec<Sample>>,
+}
+
+impl<'a> RealHost<'a> {
+    pub(super) fn new(clocks: &'a Clocks, thread: usize, pace: Pace) -> Self {
+        Self {
+            clocks,
+            thread,
+            pace,
+            rng: RefCell::new(Rng::with_seed(pace.seed.wrapping_add(thread as u64))),
+            start: Cell::default(),
+            balance_at_start: Cell::default(),
+            heap_bytes: Cell::default(),
+            samples: RefCell::default(),
+        }
+    }
+
+    fn stamp(&self) -> u64 {
+        match self.pace.stamps {
+            // Pairs with every other stamp: a call that ended at a lower one happens before.
+            Stamps::Synchronising => self.clocks.counter.fetch_add(1, SeqCst),
+            Stamps::Loose => self.clock().as_nanos() as u64,
+        }
+    }
+}
+
+struct Unparker(Thread);
+
+impl Wake for Unparker {
+    fn wake(self: Arc<Self>) {
+        self.0.unpark();
+    }
+}
+
+impl Host for RealHost<'_> {
+    fn glance(&self) -> u64 {
+        self.stamp()
+    }
+
+    fn enter(&self, _op: Op) {
+        if self.thread > 0 {
+            let turns = self.rng.borrow_mut().u32(..self.pace.longest_delay);
+            (0..turns).for_each(|turn| _ = std::hint::black_box(turn));
+        }
+        CALLING_LANE.set(Some(self.thread));
+        self.balance_at_start.set(heap::balance());
+        self.start.set(self.stamp());
+    }
+
+    fn leave(&self, outcome: &Outcome) -> (u64, u64) {
+        let end = self.stamp();
+        let record = if let Outcome::Items(items) = outcome { size_of_val(&**items) } else { 0 };
+        let grown = heap::balance().wrapping_sub(self.balance_at_start.get()).wrapping_sub(record);
+        self.heap_bytes.set(self.heap_bytes.get() + grown as isize);
+        CALLING_LANE.set(None);
+        (self.start.get(), end)
+    }
+
+    fn clock(&self) -> Duration {
+        self.clocks.epoch.elapsed()
+    }
+
+    fn block_on(&self, poller: &mut Poller<'_>) -> Outcome {
+        let waker = Waker::from(Arc::new(Unparker(std::thread::current())));
+        loop {
+            match poller(&mut Context::from_waker(&waker)) {
+                Poll::Ready(outcome) => return outcome,
+                Poll::Pending => std::thread::park(),
+            }
+        }
+    }
+
+    fn lap(&self, lap: u32, laps: u32) {
+        if laps >= LAPS_TO_WATCH && [laps / 4, laps / 2, laps].contains(&lap) {
+            self.samples.borrow_mut().push(Sample {
+                lap,
+                items: Ledger::alive(),
+                bytes: self.heap_bytes.get(),
+            });
+        }
+    }
+}

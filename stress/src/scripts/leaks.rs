@@ -1,0 +1,83 @@
+//! Tells a heap leak from memory that a queue sets aside once, caches, or frees later.
+
+use std::time::{Duration, Instant};
+
+use evidence::Finding;
+use fastrand::Rng;
+use oracle::Script;
+
+use super::host::{Pace, Sample};
+use super::round::Round;
+
+/// A leak is this many rounds that leave memory behind, with none in between that gives any back.
+/// One thread leaks in every round or never, so it can be asked for more than any cache holds.
+const ROUNDS_ALONE: u32 = 300;
+const ROUNDS_RACING: u32 = 24;
+/// How long a script is kept going for the next round that leaves memory behind.
+const PURSUIT: Duration = Duration::from_millis(300);
+
+pub(super) struct Leaks {
+    is_race: bool,
+    /// An item's panic may cost a queue its memory.
+    is_excused: bool,
+    leaking_rounds: u32,
+    leaked_bytes: isize,
+    last_round_leaked: bool,
+    last_leak: Option<(Pace, Instant)>,
+}
+
+impl Leaks {
+    pub(super) fn new(script: &Script) -> Self {
+        Self {
+            is_race: !script.threads.is_empty(),
+            is_excused: script.panicking_item.is_some(),
+            leaking_rounds: 0,
+            leaked_bytes: 0,
+            last_round_leaked: false,
+            last_leak: None,
+        }
+    }
+
+    pub(super) fn judge(&mut self, round: &Round, pace: Pace) -> Option<Finding> {
+        self.last_round_leaked = round.heap_bytes > 0 && !self.is_excused;
+        if self.last_round_leaked {
+            self.leaking_rounds += 1;
+            self.leaked_bytes += round.heap_bytes;
+            self.last_leak = Some((pace, Instant::now()));
+        } else if round.heap_bytes < 0 {
+            (self.leaking_rounds, self.leaked_bytes, self.last_leak) = (0, 0, None);
+        }
+        if self.leaking_rounds >= if self.is_race { ROUNDS_RACING } else { ROUNDS_ALONE } {
+            let (rounds, bytes) = (self.leaking_rounds, self.leaked_bytes);
+            let message = format!(
+                "{rounds} runs of these calls left {bytes} heap bytes behind, with every handle dropped"
+            );
+            return Some(Finding::new("heap-leak", message));
+        }
+        round.samples.as_chunks().0.iter().find_map(growth)
+    }
+
+    pub(super) fn wants_more_rounds(&self) -> bool {
+        match self.is_race {
+            true => self.last_leak.is_some_and(|(_, when)| when.elapsed() < PURSUIT),
+            false => self.last_round_leaked,
+        }
+    }
+
+    /// Half of the time, the pace of the last round that leaked, which may well do so again.
+    pub(super) fn pace_to_repeat(&self, rng: &mut Rng) -> Option<Pace> {
+        self.last_leak.filter(|_| rng.bool()).map(|(pace, _)| pace)
+    }
+}
+
+/// A heap that grows with the laps of a block, while the items stay as many.
+fn growth([first, middle, last]: &[Sample; 3]) -> Option<Finding> {
+    let (laps, bytes) = (last.lap - first.lap, last.bytes - first.bytes);
+    let grows = first.bytes < middle.bytes && middle.bytes < last.bytes && bytes >= laps as isize;
+    let message = || {
+        format!(
+            "the heap grew by {bytes} bytes in {laps} repeats of the same calls, with no more items queued"
+        )
+    };
+    (grows && last.items <= first.items).then(|| Finding::new("heap-growth", message()))
+}

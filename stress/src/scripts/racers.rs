@@ -1,0 +1,85 @@
+//! Threads that outlive the rounds. Starting a thread takes a thousand times as long as a race,
+//! and what a queue allocates once for each thread would look like a leak.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{LazyLock, Mutex, Once, PoisonError};
+
+use oracle::Script;
+use oracle::play::Handles;
+
+use crate::bell::Bell;
+
+/// A lane's handles that are left, and the heap bytes that its calls took.
+type Finish = (Handles, isize);
+pub(super) type Task = Box<dyn FnOnce() -> Finish + Send>;
+
+#[derive(Default)]
+struct Racer {
+    task: Mutex<Option<Task>>,
+    finish: Mutex<Option<Finish>>,
+    /// Set with a task, and cleared with its finish; the mutexes carry the data.
+    is_busy: AtomicBool,
+    bell: Bell,
+}
+
+#[derive(Default)]
+struct Track {
+    /// The calling thread runs the first task itself, so a race of two needs only two cores.
+    racers: [Racer; Script::MAX_THREADS - 1],
+    /// How many of the round's threads have yet to reach the start.
+    awaited: AtomicUsize,
+    start: Bell,
+}
+
+static TRACK: LazyLock<Track> = LazyLock::new(Track::default);
+
+fn replace<T>(slot: &Mutex<Option<T>>, value: Option<T>) -> Option<T> {
+    std::mem::replace(&mut slot.lock().unwrap_or_else(PoisonError::into_inner), value)
+}
+
+fn start_together() {
+    TRACK.awaited.fetch_sub(1, AcqRel);
+    TRACK.start.ring();
+    TRACK.start.wait_until(|| TRACK.awaited.load(Acquire) == 0);
+}
+
+impl Racer {
+    fn serve(&self) {
+        loop {
+            self.bell.wait_until(|| self.is_busy.load(Acquire));
+            let task = replace(&self.task, None).expect("a busy racer has a task");
+            start_together();
+            replace(&self.finish, Some(task()));
+            self.is_busy.store(false, Release);
+            self.bell.ring();
+        }
+    }
+}
+
+/// Runs the tasks at the same moment, each on a thread of its own.
+pub(super) fn race(mut tasks: Vec<Task>) -> Vec<Finish> {
+    if tasks.is_empty() {
+        return Vec::new();
+    }
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        TRACK.racers.iter().for_each(|racer| _ = std::thread::spawn(|| racer.serve()))
+    });
+
+    TRACK.awaited.store(tasks.len(), Release);
+    let own = tasks.remove(0);
+    let racers = &TRACK.racers[..tasks.len()];
+    for (racer, task) in racers.iter().zip(tasks) {
+        replace(&racer.task, Some(task));
+        racer.is_busy.store(true, Release);
+        racer.bell.ring();
+    }
+    start_together();
+    let mut finishes = vec![own()];
+    for racer in racers {
+        racer.bell.wait_until(|| !racer.is_busy.load(Acquire));
+        finishes.extend(replace(&racer.finish, None));
+    }
+    finishes
+}
