@@ -2,14 +2,10 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use evidence::{Profile, Verdict};
-use stress::compare::{self, CountingAllocator, ITEM_BYTES, Measure, Plan, Shape};
+use stress::compare::{self, ITEM_BYTES, Measure, Plan, Shape};
 
 use super::Error;
 use super::output::{self, Output};
-
-/// Lets a comparison see how much memory each queue takes.
-#[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// Each list may be given with commas, or by repeating its option.
 #[derive(clap::Args)]

@@ -70,6 +70,7 @@ pub(super) fn of_the_ring() -> Vec<(String, Weakening)> {
     SURVEY.set(Some(Vec::new()));
     let can = Capabilities::<_, _, u8>::of::<Surveyed>();
     let (mut producer, mut consumer) = <Surveyed as Adapter<u8>>::create(1);
+    let in_create = SURVEY.replace(Some(Vec::new()));
     // Twice each, so that both the call that succeeds and the one that fails are seen.
     (0..2).for_each(|item| _ = Surveyed::try_push(&mut producer, item));
     collect("push");
@@ -83,6 +84,8 @@ pub(super) fn of_the_ring() -> Vec<(String, Weakening)> {
     collect("len");
     drop((producer, consumer));
     collect("drop");
+    SURVEY.set(in_create);
+    collect("create");
     SURVEY.set(None);
     found
 }

@@ -31,6 +31,8 @@ impl<T: Item, P: Atomics> Adapter<T> for Ring<P> {
     fn capabilities(can: &mut Capabilities<Self::Producer, Self::Consumer, T>) {
         can.producer_len(|producer| producer.len()).consumer_len(|consumer| consumer.len());
         can.is_full(|producer| producer.is_full()).is_empty(|consumer| consumer.is_empty());
+        can.push_batch(|producer, _room, items| producer.push_batch(&mut items.into_iter()));
+        can.pop_batch(|consumer, most| consumer.pop_batch(most).collect());
     }
 }
 

@@ -1,59 +1,16 @@
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use oracle::{Adapter, Push};
 
 use super::receipts::Words;
-
-thread_local! {
-    /// The bytes that this thread has allocated less those that it has freed, wrapping.
-    static BALANCE: Cell<usize> = const { Cell::new(0) };
-}
-
-/// The system's allocator, with a count for each thread. A comparison reports the queues' memory
-/// only in a program that makes this its `#[global_allocator]`.
-#[derive(Clone, Copy, Debug)]
-pub struct CountingAllocator;
-
-fn count(allocated: usize, freed: usize) {
-    BALANCE.set(BALANCE.get().wrapping_add(allocated).wrapping_sub(freed));
-}
-
-// SAFETY: every call goes unchanged to `System`, and counting neither allocates nor unwinds.
-unsafe impl GlobalAlloc for CountingAllocator {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size(), 0);
-        // SAFETY: the caller's promises are those that `System` asks for.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size(), 0);
-        // SAFETY: as for `alloc`.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size, layout.size());
-        // SAFETY: as for `alloc`; and `System` made the block.
-        unsafe { System.realloc(block, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        count(0, layout.size());
-        // SAFETY: as for `realloc`.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
+use crate::heap::balance;
 
 /// The heap that a full queue holds, or none if no allocation was seen.
 pub(super) fn bytes_when_full<A: Adapter<Words<N>>, const N: usize>(
     capacity: usize,
 ) -> Option<usize> {
-    let before = BALANCE.get();
+    let before = balance();
     let mut queue = std::hint::black_box(A::create(capacity));
     for _ in 0..capacity {
         let _: Push<_> = A::try_push(&mut queue.0, Words::default());
     }
-    Some(BALANCE.get().wrapping_sub(before)).filter(|&bytes| bytes > 0)
+    Some(balance().wrapping_sub(before)).filter(|&bytes| bytes > 0)
 }

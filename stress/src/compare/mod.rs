@@ -41,7 +41,6 @@ mod workload;
 
 pub use contestant::{Contestant, contestants};
 pub use crew::Breakdown;
-pub use heap::CountingAllocator;
 pub use plan::{Measure, Plan};
 pub use receipts::Words;
 pub use transfer::{Amount, Transfer};

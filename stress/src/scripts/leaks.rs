@@ -13,8 +13,8 @@ use super::round::Round;
 /// One thread leaks in every round or never, so it can be asked for more than any cache holds.
 const ROUNDS_ALONE: u32 = 300;
 const ROUNDS_RACING: u32 = 24;
-/// How long a script is kept going for the next round that leaves memory behind.
-const PURSUIT: Duration = Duration::from_millis(300);
+/// For each round that has left memory behind, a race is kept going this long for the next.
+const PURSUIT: Duration = Duration::from_millis(20);
 
 pub(super) struct Leaks {
     is_race: bool,
@@ -59,7 +59,9 @@ impl Leaks {
 
     pub(super) fn wants_more_rounds(&self) -> bool {
         match self.is_race {
-            true => self.last_leak.is_some_and(|(_, when)| when.elapsed() < PURSUIT),
+            true => self
+                .last_leak
+                .is_some_and(|(_, when)| when.elapsed() < PURSUIT * self.leaking_rounds),
             false => self.last_round_leaked,
         }
     }
