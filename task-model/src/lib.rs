@@ -1,10 +1,33 @@
 //! Deterministic models of deadlines, lost updates and a single-loop device.
+//!
+//! ```
+//! use evidence::Verdict;
+//! use task_model::input::{self, Input, Overrides};
+//!
+//! let text = "name, period, cost, deadline\n\
+//!             collect, 100ms, 5ms, 20ms\n\
+//!             transmit, 1s, 30ms, 1s";
+//! let Ok(Input::Tasks(table, _)) = input::read(text, Overrides::default()) else { panic!() };
+//!
+//! // Without preemption, a transmit that has just begun makes a collect late.
+//! let check = table.check(&task_model::Limits::default());
+//! assert_eq!(check.verdict, Verdict::Fail);
+//! assert_eq!(check.details["tasks"][0]["worst_response_ns"], 34_999_999);
+//! ```
+//!
+//! A pass is proved, and a miss is a schedule that a plain simulator has run, or a load above
+//! 100%. What is neither within the [`Limits`] is inconclusive.
+//!
+//! There is one processor, and the scheduler itself takes no time.
 
 #![forbid(unsafe_code)]
 
 mod budget;
 pub mod counters;
+pub mod input;
+pub mod jobs;
 pub mod pipeline;
+mod story;
 mod table;
 pub mod tasks;
 

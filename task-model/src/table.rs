@@ -1,6 +1,10 @@
 //! Tasks and interrupt handlers as the user describes them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, str::FromStr};
+
+use evidence::Check;
+
+use crate::{Limits, counters::check_counters, tasks::check_deadlines};
 
 /// An instant or a length of time: nanoseconds in a task table, the file's own unit in a job set.
 pub type Time = i64;
@@ -15,6 +19,19 @@ pub enum Policy {
     Edf,
     /// The next ready task in table order, round and round.
     Superloop,
+}
+
+impl FromStr for Policy {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_lowercase().replace(['-', '_', ' '], "").as_str() {
+            "fixedpriority" | "fp" => Ok(Self::FixedPriority),
+            "edf" | "earliestdeadlinefirst" => Ok(Self::Edf),
+            "superloop" | "roundrobin" | "rr" => Ok(Self::Superloop),
+            _ => Err("the policies are fixed-priority, edf and superloop".to_owned()),
+        }
+    }
 }
 
 /// When one task may take the processor from another.
@@ -130,4 +147,32 @@ pub struct TaskTable {
     pub tasks: Vec<Task>,
     /// The first values of counters that do not start at zero.
     pub counters: BTreeMap<String, i64>,
+}
+
+impl TaskTable {
+    /// Analyses the deadlines, if the tasks have timing, and the counters, if they use any.
+    pub fn check(&self, limits: &Limits) -> Check {
+        let mut check = Check::new(self.summary());
+        check_deadlines(self, limits, &mut check);
+        check_counters(self, limits, &mut check);
+        check
+    }
+
+    fn summary(&self) -> String {
+        let switching = match self.switching {
+            Switching::Cooperative => "without preemption",
+            Switching::Preemptive => "with preemption",
+        };
+        let mut timings = self.tasks.iter().filter_map(|task| task.timing).peekable();
+        if timings.peek().is_none() {
+            return format!("Every interleaving of the tasks, {switching}");
+        }
+        let has_offsets = timings.any(|timing| timing.offset.is_some());
+        let phasing = if has_offsets { "at the given offsets" } else { "for every phasing" };
+        match self.policy {
+            Policy::FixedPriority => format!("Fixed priorities {switching}, {phasing}"),
+            Policy::Edf => format!("Earliest deadline first {switching}, {phasing}"),
+            Policy::Superloop => format!("A round-robin superloop, {phasing}"),
+        }
+    }
 }

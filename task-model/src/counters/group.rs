@@ -29,19 +29,19 @@ impl Change {
 
 /// An access, and what holds while its task stands just before it.
 #[derive(Clone, Debug)]
-struct Action {
-    access: Access,
-    may_switch: bool,
-    masked: bool,
-    held: Vec<usize>,
+pub(super) struct Action {
+    pub(super) access: Access,
+    pub(super) may_switch: bool,
+    pub(super) masked: bool,
+    pub(super) held: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Actor {
     pub(super) name: String,
-    kind: Kind,
-    priority: i64,
-    actions: Vec<Action>,
+    pub(super) kind: Kind,
+    pub(super) priority: i64,
+    pub(super) actions: Vec<Action>,
     repeat: u32,
 }
 

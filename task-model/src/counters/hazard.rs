@@ -8,7 +8,7 @@ use super::group::{Access, Group, Position};
 use crate::budget::{Budget, Limits};
 
 /// How many states of [`Limits::states`] one move counts as.
-const MOVE_STEPS: usize = 16;
+const MOVE_STEPS: usize = 100;
 
 /// One step of an interleaving.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,8 +50,11 @@ type State = (Position, Vec<(usize, usize)>);
 type Trail = Vec<(Option<usize>, usize, Access)>;
 
 impl Group {
-    /// Searches all interleavings, shortest first.
+    /// Searches all interleavings, shortest first, unless every update is plainly protected.
     pub fn safety(&self, limits: &Limits) -> Safety {
+        if self.is_plainly_safe() {
+            return Safety::Safe;
+        }
         let start: State = (self.start(), Vec::new());
         let mut seen = FxHashSet::from_iter([start.clone()]);
         let mut frontier = VecDeque::from([(start, None)]);

@@ -21,7 +21,9 @@ type Tally = Vec<(i128, BigUint)>;
 /// What one entry of a tally takes, with its digits and the slack of its vector.
 const ENTRY_BYTES: usize = 128;
 /// How many states of [`Limits::states`] one addition of large numbers counts as.
-const ENTRY_STEPS: usize = 2;
+const ENTRY_STEPS: usize = 6;
+/// How many one move counts as, beside those.
+const MOVE_STEPS: usize = 150;
 
 impl Group {
     /// Counts the interleavings, unless that takes more than `limits` allow.
@@ -58,7 +60,7 @@ impl Group {
                             new.insert(vec![Tally::new(); places])
                         }
                     };
-                    budget.spend(32 + places)?;
+                    budget.spend(MOVE_STEPS + 4 * places)?;
                     for place in live {
                         let (from, change) = source(place, width * (actor + 1), access);
                         budget.spend(ENTRY_STEPS * tallies[from].len())?;

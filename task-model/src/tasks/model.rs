@@ -80,6 +80,76 @@ impl Model {
         let tasks = table.tasks.iter().map(periodic).collect::<Option<Vec<_>>>()?;
         (!tasks.is_empty()).then_some(Self { policy: table.policy, tasks, task_level })
     }
+
+    /// Whether the phasing of the tasks is known.
+    pub(super) fn has_offsets(&self) -> bool {
+        self.tasks.iter().any(|task| task.kind == Kind::Task && task.timing.offset.is_some())
+    }
+
+    /// The timing of everything of one kind.
+    pub(super) fn timings_of(&self, kind: Kind) -> impl Iterator<Item = &Timing> + Clone {
+        self.tasks.iter().filter(move |task| task.kind == kind).map(|task| &task.timing)
+    }
+
+    pub(super) fn timings(&self) -> impl Iterator<Item = &Timing> + Clone {
+        self.tasks.iter().map(|task| &task.timing)
+    }
+}
+
+impl Periodic {
+    /// The last point in a job, as work done, at which something of `level` can get in first.
+    pub(super) fn last_entry(&self, level: Level) -> Time {
+        let (mut done, mut entry) = (0, 0);
+        for piece in &self.pieces {
+            if level < piece.during && piece.length > 0 {
+                entry = done + piece.length - 1;
+            } else if level < piece.before {
+                entry = done;
+            }
+            done += piece.length;
+        }
+        entry
+    }
+
+    /// The first piece and the length of the longest part of a job that keeps `level` out.
+    pub(super) fn longest_hold(&self, level: Level) -> (usize, Time) {
+        let (mut longest, mut current) = ((0, 0), (0, 0));
+        for (index, piece) in self.pieces.iter().enumerate() {
+            if level < piece.before {
+                current = (index, 0);
+            }
+            if level >= piece.during {
+                current.1 += piece.length;
+            }
+            if current.1 > longest.1 {
+                longest = current;
+            }
+        }
+        longest
+    }
+
+    /// The parts of a job between the points at which any other task may run.
+    pub(super) fn stretches(&self) -> impl Iterator<Item = &[Piece]> {
+        self.pieces.chunk_by(|_, next| next.before != OPEN)
+    }
+
+    /// The first of the longest pieces.
+    pub(super) fn longest_piece(&self) -> usize {
+        (0..self.pieces.len()).min_by_key(|&piece| -self.pieces[piece].length).unwrap_or(0)
+    }
+
+    /// This task with one piece made longer or shorter.
+    pub(super) fn resized(&self, piece: usize, length: Time) -> Self {
+        let mut task = self.clone();
+        task.timing.cost += length - std::mem::replace(&mut task.pieces[piece].length, length);
+        task.timing.min_cost = task.timing.min_cost.min(task.timing.cost);
+        task
+    }
+}
+
+/// The longest that some pieces run together.
+pub(super) fn length(pieces: &[Piece]) -> Time {
+    pieces.iter().map(|piece| piece.length).sum()
 }
 
 /// Cuts a job into pieces. `base` is its ceiling outside sections and yield points.

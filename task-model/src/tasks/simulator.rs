@@ -63,6 +63,11 @@ impl Schedule {
         run.finish.unwrap_or(self.end + 1)
     }
 
+    /// The time from a job's arrival to its [least finish](Self::least_finish).
+    pub fn response(&self, run: &Run) -> Time {
+        self.least_finish(run) - run.arrival
+    }
+
     /// The jobs that miss their deadlines.
     pub fn misses(&self) -> impl Iterator<Item = &Run> {
         self.runs.iter().filter(|run| self.least_finish(run) > run.deadline)

@@ -1,0 +1,56 @@
+//! A proof of safety from the steps alone, which holds for any number of tasks and repeats.
+
+use super::group::{Access, Action, Actor, Group};
+use crate::Kind;
+
+impl Group {
+    /// Whether no wait can be part of a cycle, and no update can have another's write inside it.
+    pub(super) fn is_plainly_safe(&self) -> bool {
+        let waits_safely = |action: &Action| match action.access {
+            Access::Lock(lock) => !action.masked && action.held.iter().all(|&held| held < lock),
+            _ => true,
+        };
+        self.actors.iter().all(|actor| {
+            let mut others = self.actors.iter().filter(|other| !std::ptr::eq(*other, actor));
+            let updates: Vec<_> = updates(actor).collect();
+            actor.actions.iter().all(waits_safely)
+                && others.all(|other| {
+                    updates.iter().all(|&(counter, span)| keeps_out(actor, span, other, counter))
+                })
+        })
+    }
+}
+
+fn writes(action: &Action, counter: usize) -> bool {
+    matches!(action.access, Access::Write { counter: written, .. } if written == counter)
+}
+
+/// Each write that follows a read of its counter, with the actions after that read up to itself.
+fn updates(actor: &Actor) -> impl Iterator<Item = (usize, &[Action])> {
+    actor.actions.iter().enumerate().filter_map(|(end, action)| {
+        let Access::Write { counter, .. } = action.access else { return None };
+        let is_read = |action: &Action| action.access == Access::Read { counter };
+        let read = actor.actions[..end].iter().rposition(is_read)?;
+        Some((counter, &actor.actions[read + 1..=end]))
+    })
+}
+
+/// Whether `other` cannot write `counter` while `actor` stands before any action of `span`.
+fn keeps_out(actor: &Actor, span: &[Action], other: &Actor, counter: usize) -> bool {
+    let cannot_run = |action: &Action| {
+        action.masked
+            || match (actor.kind, other.kind) {
+                (Kind::Task, Kind::Task) => {
+                    !action.may_switch && !matches!(action.access, Access::Lock(_))
+                }
+                (Kind::Task, Kind::Interrupt) => false,
+                (Kind::Interrupt, Kind::Task) => true,
+                (Kind::Interrupt, Kind::Interrupt) => actor.priority <= other.priority,
+            }
+    };
+    other.actions.iter().filter(|action| writes(action, counter)).all(|write| {
+        let shares_lock =
+            |action: &Action| action.held.iter().any(|lock| write.held.contains(lock));
+        span.iter().all(|action| cannot_run(action) || shares_lock(action))
+    })
+}

@@ -1,0 +1,148 @@
+//! Task tables in TOML. An unknown key is refused, since a slip of the pen could hide a miss.
+
+use evidence::InputError;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Overrides;
+use super::field::{Field, Heading};
+use super::record::{Cell, Preamble, Record, assemble};
+use crate::{Switching, TaskTable};
+
+type Value<'a> = Spanned<DeValue<'a>>;
+
+/// Whether the first line with content opens a table or sets a key.
+pub(super) fn is_toml(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+    let Some(first) = lines.find(|line| !line.is_empty()) else { return false };
+    let is_key = |key: &str| key.trim().chars().all(|c| c.is_alphanumeric() || "_-.\"".contains(c));
+    let opens_table = first.starts_with('[')
+        && first.split_once(']').is_some_and(|(key, _)| is_key(key.trim_start_matches('[')));
+    // Excel's `sep=;` and a title such as `Rev = B` are followed by rows, not by tables.
+    let sets_key = first.split_once('=').is_some_and(|(key, _)| is_key(key));
+    opens_table
+        || (sets_key
+            && (first.contains('[')
+                || lines.any(|line| line.contains('=') || line.starts_with('['))))
+}
+
+pub(super) fn read(
+    text: &str,
+    overrides: Overrides,
+) -> Result<(TaskTable, Vec<String>), InputError> {
+    let document = DeTable::parse(text)
+        .map_err(|error| InputError { message: error.message().to_owned(), span: error.span() })?;
+    let mut preamble = Preamble::default();
+    let mut records = Vec::new();
+    for (key, value) in document.get_ref() {
+        let fault = |message: String| InputError::at(value.span(), message);
+        match key.get_ref().to_lowercase().as_str() {
+            "policy" => preamble.policy = scalar(value)?.parse().map_err(fault)?,
+            "preemptive" => {
+                let preemptive = value.get_ref().as_bool();
+                if preemptive.ok_or_else(|| fault("preemptive is true or false".into()))? {
+                    preamble.switching = Switching::Preemptive;
+                }
+            }
+            "counters" => {
+                for (name, first) in table(value)? {
+                    let number = scalar(first)?.parse().map_err(|_| {
+                        InputError::at(first.span(), "a counter starts at a whole number")
+                    })?;
+                    preamble.counters.insert(name.get_ref().to_string(), (number, name.span()));
+                }
+            }
+            "task" | "tasks" => read_tasks(value, None, &mut records)?,
+            "interrupt" | "interrupts" | "isr" => {
+                read_tasks(value, Some("interrupt"), &mut records)?
+            }
+            "title" | "name" | "description" => {}
+            other => {
+                let known = "policy, preemptive, counters, task, interrupt and title";
+                return Err(InputError::at(
+                    key.span(),
+                    format!("unknown key `{other}`; the keys are {known}"),
+                ));
+            }
+        }
+    }
+    records.sort_by_key(|record| record.span.start);
+    assemble(preamble, &records, overrides)
+}
+
+/// Reads `[[task]]` tables, or `[task.NAME]` tables.
+fn read_tasks(
+    value: &Value<'_>,
+    kind: Option<&str>,
+    records: &mut Vec<Record>,
+) -> Result<(), InputError> {
+    let entries: Vec<(Option<&str>, &Value<'_>)> = match value.get_ref() {
+        DeValue::Array(items) => items.iter().map(|item| (None, item)).collect(),
+        DeValue::Table(keys) if keys.values().all(|value| value.get_ref().is_table()) => {
+            keys.iter().map(|(name, item)| (Some(name.get_ref().as_ref()), item)).collect()
+        }
+        _ => vec![(None, value)],
+    };
+    for (name, item) in entries {
+        let implied = |field, text: &str| Cell {
+            heading: Heading { field, unit: None },
+            text: text.to_owned(),
+            span: item.span(),
+        };
+        let mut cells = Vec::from_iter(name.map(|name| implied(Field::Name, name)));
+        cells.extend(kind.map(|kind| implied(Field::Kind, kind)));
+        for (key, value) in table(item)? {
+            let fault = |message| InputError::at(key.span(), message);
+            let heading = Heading::parse(key.get_ref()).ok_or_else(|| {
+                fault(format!(
+                    "unknown key `{}`; the keys are {}",
+                    key.get_ref(),
+                    Field::all_names()
+                ))
+            })?;
+            if heading.field != Field::Remark
+                && cells.iter().any(|cell| cell.heading.field == heading.field)
+            {
+                return Err(fault(format!(
+                    "this task's {} is already given",
+                    heading.field.name()
+                )));
+            }
+            let values = match value.get_ref() {
+                DeValue::Array(steps) if heading.field == Field::Steps => steps,
+                _ => std::slice::from_ref(value),
+            };
+            for value in values {
+                let text = scalar(value)?;
+                cells.extend((!text.is_empty()).then(|| Cell {
+                    heading,
+                    text,
+                    span: value.span(),
+                }));
+            }
+        }
+        records.push(Record { cells, span: item.span(), points_may_group: false });
+    }
+    Ok(())
+}
+
+fn table<'a, 'i>(value: &'a Value<'i>) -> Result<&'a DeTable<'i>, InputError> {
+    value
+        .get_ref()
+        .as_table()
+        .ok_or_else(|| InputError::at(value.span(), "this must be a table of keys"))
+}
+
+/// A string, number or boolean as the text that a CSV cell would hold.
+fn scalar(value: &Value<'_>) -> Result<String, InputError> {
+    let fault = |message: &str| InputError::at(value.span(), message);
+    match value.get_ref() {
+        DeValue::String(text) => Ok(text.trim().to_owned()),
+        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+            .map(|number| number.to_string())
+            .map_err(|_| fault("this would overflow 64 bits")),
+        DeValue::Float(number) => Ok(number.as_str().to_owned()),
+        DeValue::Boolean(flag) => Ok(flag.to_string()),
+        _ => Err(fault("this must be text or a number")),
+    }
+}

@@ -1,0 +1,158 @@
+//! A missed deadline told in words and as a chart, the same for job sets and task tables.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use evidence::{Finding, Span, TimeUnit, Timeline};
+
+use crate::Time;
+
+/// How many turns are shown at each end of the wait. Those between become one bar.
+const TURNS_AT_EACH_END: usize = 8;
+/// How many names a sentence lists.
+const MOST_NAMES: usize = 4;
+
+/// A time as people write it, with nothing rounded away.
+pub(crate) fn show(time: Time, unit: TimeUnit) -> String {
+    if unit != TimeUnit::Nanoseconds || time == 0 {
+        return time.to_string();
+    }
+    let (sign, size) = (if time < 0 { "-" } else { "" }, time.unsigned_abs());
+    let units = [(9, "s"), (6, "ms"), (3, "µs")];
+    let (digits, name) =
+        units.into_iter().find(|&(d, _)| size >= 10u64.pow(d)).unwrap_or((0, "ns"));
+    let (whole, part) = (size / 10u64.pow(digits), size % 10u64.pow(digits));
+    let fraction = format!(".{part:00$}", digits as usize);
+    format!("{sign}{whole}{} {name}", fraction.trim_end_matches('0').trim_end_matches('.'))
+}
+
+/// The first few of `names`, and how many more there are.
+pub(crate) fn list(names: impl IntoIterator<Item = String>) -> String {
+    let mut names: Vec<String> = names.into_iter().collect();
+    if names.len() > MOST_NAMES + 1 {
+        let more = names.drain(MOST_NAMES..).count();
+        names.push(format!("{more} more"));
+    }
+    match names.split_last() {
+        Some((last, [_, ..])) => format!("{} and {last}", names[..names.len() - 1].join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// What a turn on the processor is to the late job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Its own.
+    Late,
+    /// One that it would have gone ahead of, had it not begun already.
+    Blocker,
+    /// Any other.
+    Other,
+}
+
+/// One turn on the processor.
+#[derive(Clone, Debug)]
+pub(crate) struct Scene {
+    pub(crate) task: String,
+    /// Which job or part of the task runs, such as `job 3` or `critical section`.
+    pub(crate) label: Option<String>,
+    pub(crate) start: Time,
+    pub(crate) end: Time,
+    pub(crate) role: Role,
+}
+
+/// A late job, and the turns without a gap that lead to its finish.
+#[derive(Clone, Debug)]
+pub(crate) struct Story {
+    pub(crate) unit: TimeUnit,
+    pub(crate) task: String,
+    /// The late job as the subject of a sentence.
+    pub(crate) subject: String,
+    pub(crate) release: Time,
+    pub(crate) deadline: Time,
+    /// None if it is still unfinished when the turns end.
+    pub(crate) finish: Option<Time>,
+    pub(crate) scenes: Vec<Scene>,
+}
+
+impl Story {
+    pub(crate) fn finding(&self, missed: usize) -> Finding {
+        let show = |time| show(time, self.unit);
+        let (subject, release, deadline) = (&self.subject, show(self.release), show(self.deadline));
+        let mut message = match self.finish {
+            Some(finish) => format!(
+                "{subject} is released at {release} and finishes at {}, {} after its deadline of \
+                 {deadline}.",
+                show(finish),
+                show(finish - self.deadline)
+            ),
+            None => format!(
+                "{subject} is released at {release} and is not done by its deadline of {deadline}."
+            ),
+        };
+        let blocker = self.scenes.iter().rposition(|scene| scene.role == Role::Blocker);
+        if let Some(Scene { task, label, start, end, .. }) = blocker.map(|at| &self.scenes[at]) {
+            let effect =
+                if *end > self.release { "blocks it" } else { "holds up the work ahead of it" };
+            let (start, end) = (show(*start), show(*end));
+            let part = label.as_ref().map_or(String::new(), |label| format!(" ({label})"));
+            let _ = write!(message, " {task}{part} starts at {start} and {effect} until {end}.");
+        }
+        let waits = self.waits();
+        if !waits.is_empty() {
+            let waits = waits.into_iter().map(|(task, time)| format!("{task} ({})", show(time)));
+            let also = if blocker.is_some() { "also " } else { "" };
+            let _ = write!(message, " It {also}waits for {}.", list(waits));
+        }
+        let plural = if missed == 1 { "" } else { "s" };
+        let _ = write!(message, " This schedule misses {missed} deadline{plural}.");
+        Finding::new("deadline-miss", message).with_timeline(self.timeline(blocker))
+    }
+
+    /// How long each task keeps the late job waiting, blockers aside, longest first.
+    fn waits(&self) -> Vec<(&str, Time)> {
+        let mut waits = std::collections::BTreeMap::new();
+        for scene in self.scenes.iter().filter(|scene| scene.role == Role::Other) {
+            *waits.entry(scene.task.as_str()).or_insert(0) +=
+                (scene.end - scene.start.max(self.release)).max(0);
+        }
+        let mut waits: Vec<_> = waits.into_iter().filter(|&(_, time)| time > 0).collect();
+        waits.sort_by_key(|&(_, time)| Reverse(time));
+        waits
+    }
+
+    fn timeline(&self, blocker: Option<usize>) -> Timeline {
+        let released = self.scenes.partition_point(|scene| scene.end <= self.release);
+        let first = blocker.map_or(released, |at| at.min(released)).saturating_sub(3);
+        let scenes = &self.scenes[first..];
+        let mut lanes = vec![self.task.clone()];
+        let mut span = |task: &str, start: Time, end: Time, label: &str, marked| {
+            let lane = lanes.iter().position(|lane| lane == task).unwrap_or_else(|| {
+                lanes.push(task.to_owned());
+                lanes.len() - 1
+            });
+            Span { marked, ..Span::new(lane, start as u64, Some(end as u64), label) }
+        };
+        let mut spans = vec![
+            span(&self.task, self.release, self.release, "released", false),
+            span(&self.task, self.deadline, self.deadline, "deadline", true),
+        ];
+        let hidden = TURNS_AT_EACH_END..scenes.len().saturating_sub(TURNS_AT_EACH_END);
+        for (index, Scene { task, label, start, end, role }) in scenes.iter().enumerate() {
+            if hidden.len() < 2 || !hidden.contains(&index) {
+                let label = match (label, role) {
+                    (Some(label), Role::Blocker) => &format!("{label}, blocking"),
+                    (Some(label), _) => label,
+                    (None, Role::Blocker) => "blocking",
+                    (None, _) => "runs",
+                };
+                spans.push(span(task, *start, *end, label, *role != Role::Other));
+            } else if index == hidden.start {
+                let label = format!("{} more turns", hidden.len());
+                spans.push(span("(others)", *start, scenes[hidden.end - 1].end, &label, false));
+            }
+        }
+        spans.sort_by_key(|span| span.start);
+        Timeline { title: format!("How {} is late", self.task), unit: self.unit, lanes, spans }
+    }
+}

@@ -1,0 +1,126 @@
+//! Busy-window bounds that hold for every phasing, and the one for fixed priorities.
+//!
+//! A window opens at the last instant at which nothing as urgent as the job under analysis was
+//! pending. Times here count from that instant.
+
+use std::cmp::Ordering;
+
+use super::demand::{HORIZON, Rival, compare_load, drain, finish, hyperperiod};
+use super::model::{Model, Periodic};
+use super::{edf, superloop};
+use crate::budget::{Budget, Exhausted};
+use crate::{Kind, Policy, Time};
+
+/// How much of a bound is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ask {
+    /// The bound itself.
+    Worst,
+    /// Only a response on the same side of the deadline as the bound.
+    OnTime,
+}
+
+/// A less urgent job that has just begun to keep others out when a window opens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Blocker {
+    pub(super) task: usize,
+    /// The piece that it has begun.
+    pub(super) piece: usize,
+    /// How long it goes on.
+    pub(super) rest: Time,
+}
+
+/// The worst job of a task, and how to bring it about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Worst {
+    pub(super) response: Time,
+    pub(super) arrival: Time,
+    pub(super) blocker: Option<Blocker>,
+}
+
+impl Worst {
+    pub(super) const NONE: Self = Self { response: -1, arrival: 0, blocker: None };
+
+    /// Keeps the worse of this and a job that arrives and finishes at the given instants.
+    pub(super) fn consider(&mut self, arrival: Time, finish: Time, blocker: Option<Blocker>) {
+        if finish - arrival > self.response {
+            *self = Self { response: finish - arrival, arrival, blocker };
+        }
+    }
+
+    pub(super) fn answers(&self, ask: Ask, task: &Periodic) -> bool {
+        ask == Ask::OnTime && self.response > task.timing.deadline
+    }
+}
+
+impl Model {
+    /// The bound of one task, or none if its responses grow without end.
+    pub(super) fn bound(
+        &self,
+        victim: usize,
+        ask: Ask,
+        budget: &mut Budget,
+    ) -> Result<Option<Worst>, Exhausted> {
+        budget.spend(4 * self.tasks.len())?;
+        match (self.tasks[victim].kind, self.policy) {
+            (Kind::Task, Policy::Edf) => edf::bound(self, victim, ask, budget),
+            (Kind::Task, Policy::Superloop) => superloop::bound(self, victim, ask, budget),
+            _ => fixed_priority(self, victim, ask, budget),
+        }
+    }
+
+    /// What each of the tasks that `include` picks can do to a window of `victim`.
+    pub(super) fn blockers(
+        &self,
+        victim: &Periodic,
+        include: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = Blocker> {
+        (0..self.tasks.len()).filter(move |&task| include(task)).filter_map(|task| {
+            // It must have started before the window opened, or it would have lost the decision.
+            let (piece, length) = self.tasks[task].longest_hold(victim.level);
+            (length > 1).then_some(Blocker { task, piece, rest: length - 1 })
+        })
+    }
+}
+
+/// Tests every job of the window. Whatever has the victim's own level may go first too.
+pub(super) fn fixed_priority(
+    model: &Model,
+    victim: usize,
+    ask: Ask,
+    budget: &mut Budget,
+) -> Result<Option<Worst>, Exhausted> {
+    let task = &model.tasks[victim];
+    let timing = &task.timing;
+    let as_urgent = model.tasks.iter().filter(|other| other.level <= task.level);
+    let timings = as_urgent.clone().map(|other| &other.timing);
+    match compare_load(timings.clone()) {
+        Ordering::Greater => return Ok(None),
+        // The others leave no gap for certain.
+        Ordering::Equal if timing.cost == 0 => return Err(Exhausted),
+        _ => {}
+    }
+    let others = as_urgent.filter(|other| !std::ptr::eq(*other, task));
+    let mut rivals: Vec<Rival> = others.map(|other| Rival::of(task, other)).collect();
+    rivals.sort_unstable_by_key(|rival| rival.entry);
+    let blocker = model
+        .blockers(task, |other| model.tasks[other].level > task.level)
+        .max_by_key(|blocker| blocker.rest);
+
+    let (mut worst, mut busy_until) = (Worst::NONE, 0);
+    let (mut ahead, mut arrival) = (blocker.map_or(0, |blocker| blocker.rest), -timing.jitter);
+    // A hyperperiod brings no more work than it has room for, so later jobs do no worse.
+    let repeats_at = hyperperiod(timings) - timing.jitter;
+    loop {
+        worst.consider(arrival, finish(ahead, timing.cost, &rivals, budget)?, blocker);
+        (ahead, arrival) = (ahead + timing.cost, arrival + timing.period);
+        if arrival >= HORIZON / 2 {
+            return Err(Exhausted);
+        }
+        busy_until = drain(ahead, &rivals, busy_until, arrival, budget)?;
+        budget.spend(1)?;
+        if busy_until < arrival || arrival >= repeats_at || worst.answers(ask, task) {
+            return Ok(Some(worst));
+        }
+    }
+}

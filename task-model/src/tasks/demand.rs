@@ -1,0 +1,110 @@
+//! How much work falls into a window of time.
+
+use std::cmp::Ordering;
+
+use num_bigint::BigInt;
+
+use super::model::Periodic;
+use crate::budget::{Budget, Exhausted};
+use crate::{Time, Timing};
+
+/// No window is followed past this, 18 years, which keeps every sum far from overflow.
+pub(super) const HORIZON: Time = 1 << 59;
+
+/// Work that can get in ahead of the job under analysis.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rival {
+    pub(super) period: Time,
+    /// How long before the window opens a job may have arrived.
+    pub(super) lead: Time,
+    pub(super) cost: Time,
+    /// The most of its work that can go first, however long the window.
+    pub(super) cap: Time,
+    /// How far the job under analysis has come when it last lets this rival in.
+    pub(super) entry: Time,
+}
+
+impl Rival {
+    pub(super) fn new(timing: &Timing, entry: Time) -> Self {
+        Self { period: timing.period, lead: timing.jitter, cost: timing.cost, cap: HORIZON, entry }
+    }
+
+    /// `rival` as seen by a job of `victim`.
+    pub(super) fn of(victim: &Periodic, rival: &Periodic) -> Self {
+        Self::new(&rival.timing, victim.last_entry(rival.level))
+    }
+
+    /// The work released up to and including `instant`.
+    fn work(&self, instant: Time) -> Time {
+        ((instant + self.lead) / self.period + 1).saturating_mul(self.cost).min(self.cap)
+    }
+}
+
+/// The first instant from `from` at which `own` work and all that `rivals` have released is done,
+/// or some instant at or past `enough` if that comes first.
+pub(super) fn drain(
+    own: Time,
+    rivals: &[Rival],
+    from: Time,
+    enough: Time,
+    budget: &mut Budget,
+) -> Result<Time, Exhausted> {
+    let mut instant = from.max(own);
+    while instant < enough {
+        budget.spend(1 + rivals.len())?;
+        let work = rivals.iter().fold(own, |sum, rival| sum.saturating_add(rival.work(instant)));
+        if work <= instant {
+            break;
+        }
+        if work >= HORIZON {
+            return Err(Exhausted);
+        }
+        instant = work;
+    }
+    Ok(instant)
+}
+
+/// When a job of `cost` finishes at the latest, behind `ahead` and `rivals`, which are sorted by
+/// entry. Each rival counts up to the instant at which the job passes that rival's entry.
+pub(super) fn finish(
+    ahead: Time,
+    cost: Time,
+    mut rivals: &[Rival],
+    budget: &mut Budget,
+) -> Result<Time, Exhausted> {
+    let (mut settled, mut instant, mut done) = (ahead, ahead, 0);
+    while let Some(&Rival { entry, .. }) = rivals.first() {
+        instant = drain(settled + entry, rivals, instant + entry - done, HORIZON, budget)?;
+        let (shut_out, rest) = rivals.split_at(rivals.partition_point(|r| r.entry == entry));
+        settled += shut_out.iter().map(|rival| rival.work(instant)).sum::<Time>();
+        (rivals, done) = (rest, entry);
+    }
+    Ok(instant + cost - done)
+}
+
+/// The share of the processor that the tasks need, roughly.
+pub(super) fn load<'a>(timings: impl Iterator<Item = &'a Timing>) -> f64 {
+    timings.map(|timing| timing.cost as f64 / timing.period as f64).sum()
+}
+
+/// How that share compares with the whole processor, exactly.
+pub(super) fn compare_load<'a>(timings: impl Iterator<Item = &'a Timing> + Clone) -> Ordering {
+    let rough = load(timings.clone());
+    if (rough - 1.0).abs() > 1e-12 {
+        return rough.total_cmp(&1.0);
+    }
+    let add = |(work, span): (BigInt, BigInt), timing: &Timing| {
+        (work * timing.period + &span * timing.cost, span * timing.period)
+    };
+    let (work, span) = timings.fold((0.into(), 1.into()), add);
+    work.cmp(&span)
+}
+
+/// The least common multiple of the periods, or [`HORIZON`] if that is less.
+pub(super) fn hyperperiod<'a>(mut timings: impl Iterator<Item = &'a Timing>) -> Time {
+    let lcm = |multiple: Time, timing: &Timing| {
+        let factor = timing.period / num_integer::gcd(multiple, timing.period);
+        multiple.checked_mul(factor).filter(|&lcm| lcm < HORIZON)
+    };
+    timings.try_fold(1, lcm).unwrap_or(HORIZON)
+}
