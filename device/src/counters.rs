@@ -38,6 +38,7 @@ impl Counters {
     }
 
     /// Counts an event.
+    #[inline]
     pub fn record(&mut self, event: Event) {
         match event {
             Event::Offered(_) => self.offered += 1,

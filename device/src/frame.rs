@@ -43,6 +43,7 @@ impl Frame {
     pub const LEN: usize = 13;
 
     /// The frame that carries `payload`.
+    #[inline]
     pub fn encode(payload: Payload) -> Self {
         let mut bytes = [0; Self::LEN];
         bytes[..3].copy_from_slice(&[START, VERSION, PAYLOAD_LEN]);
@@ -54,6 +55,7 @@ impl Frame {
     }
 
     /// Reads exactly one frame.
+    #[inline]
     pub fn decode(bytes: &[u8]) -> Result<Payload, FrameError> {
         let &[start, version, length, t0, t1, t2, t3, c0, c1, c2, c3, crc0, crc1] = bytes else {
             return Err(FrameError::Size(bytes.len()));

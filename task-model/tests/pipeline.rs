@@ -241,10 +241,14 @@ fn the_scenarios_own_policy_comes_first() {
 #[test]
 fn a_search_too_long_to_try_in_order_bisects_and_says_so() {
     // Early, so that the runs which overflow end early.
-    let text = "duration = '3h'\nperiod = '100ms'\nfreshness = '1h'\nlimits = { drop_new = 10 }
-        fault = [{ kind = 'bus-stall', for = '59950ms' }]";
-    for advice in advice(text) {
-        assert_eq!(advice.smallest.unwrap().0, 590);
-        assert!(advice.exhaustive_to.is_some_and(|capacity| capacity < 590));
+    let text =
+        "duration = '3h'\nfreshness = '1h'\nfault = [{ kind = 'bus-stall', for = '59950ms' }]
+        [limits]\ndrop_new = 10\n";
+    // Allowing an ERROR takes away the lower bound that the search would otherwise start from.
+    for (more, exhaustive) in [("", true), ("stale = 1", false)] {
+        for advice in advice(&format!("{text}{more}")) {
+            assert_eq!(advice.smallest.unwrap().0, 590);
+            assert_eq!(advice.exhaustive_to.is_none(), exhaustive);
+        }
     }
 }

@@ -170,12 +170,13 @@ impl<'a> Rig<'a> {
     fn digest(&mut self) -> Result<(), Violation> {
         self.records.clear();
         let figures = &mut self.figures;
-        for (at_ms, seen) in self.board.0.borrow_mut().log.drain(..) {
+        let log = &mut self.board.0.borrow_mut().log;
+        for &(at_ms, ref seen) in log.iter() {
             self.audit.see(at_ms, seen).map_err(|violation| violation.at(at_ms))?;
             let depth = self.audit.messages.depth();
             figures.peak_depth = figures.peak_depth.max(depth);
             let age_ms = |message| self.scenario.age_ms(message, at_ms);
-            match seen {
+            match *seen {
                 Seen::Told(Event::Taken(message)) => {
                     figures.max_age_ms = figures.max_age_ms.max(age_ms(message));
                 }
@@ -184,8 +185,9 @@ impl<'a> Rig<'a> {
                 }
                 _ => {}
             }
-            self.records.push(Record { at_ms, seen, depth });
+            self.records.push(Record { at_ms, seen: *seen, depth });
         }
+        log.clear();
         figures.counters = *self.device.counters();
         figures.queued = self.audit.messages.queued();
         Ok(())

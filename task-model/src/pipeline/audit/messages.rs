@@ -72,8 +72,9 @@ impl<'a> Messages<'a> {
         self.doomed = self.queued();
     }
 
-    pub(super) fn see(&mut self, at_ms: u64, seen: Seen) -> Result<(), Violation> {
-        match seen {
+    #[inline]
+    pub(super) fn see(&mut self, at_ms: u64, seen: &Seen) -> Result<(), Violation> {
+        match *seen {
             Seen::Told(Event::Offered(message)) => {
                 same(message, self.measured.take())?;
                 self.offered += 1;
@@ -194,7 +195,7 @@ impl<'a> Messages<'a> {
 fn same(got: Message, due: Option<Message>) -> Result<(), Violation> {
     let seq = got.seq;
     let Some(due) = due else {
-        return Err(Violation { rule: "invented", detail: format!("seq {seq} came from nowhere") });
+        return Err(Violation::new("invented", format_args!("seq {seq} came from nowhere")));
     };
     require!(seq == due.seq, "wrong-seq", "seq {seq} came where seq {} was due", due.seq);
     require!(

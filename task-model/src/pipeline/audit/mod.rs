@@ -18,32 +18,35 @@ use requests::Requests;
 macro_rules! require {
     ($holds:expr, $rule:literal, $($detail:tt)+) => {
         if !$holds {
-            return Err(Violation { rule: $rule, detail: format!($($detail)+) });
+            return Err(Violation::new($rule, format_args!($($detail)+)));
         }
     };
 }
 use require;
 
 /// A rule that the device broke.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Violation {
-    rule: &'static str,
-    detail: String,
-}
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation(Box<Finding>);
 
 impl Violation {
-    pub(super) fn at(self, at_ms: u64) -> Self {
-        Self { detail: format!("at {at_ms} ms, {}", self.detail), ..self }
+    #[cold]
+    fn new(rule: &str, detail: fmt::Arguments<'_>) -> Self {
+        Self(Box::new(Finding::new(rule, detail.to_string())))
+    }
+
+    pub(super) fn at(mut self, at_ms: u64) -> Self {
+        self.0.message.insert_str(0, &format!("at {at_ms} ms, "));
+        self
     }
 
     pub(super) fn finding(&self) -> Finding {
-        Finding::new(self.rule, &self.detail)
+        Finding::clone(&self.0)
     }
 }
 
 impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.rule, self.detail)
+        write!(f, "{}: {}", self.0.kind, self.0.message)
     }
 }
 
@@ -78,8 +81,9 @@ impl<'a> Audit<'a> {
         }
     }
 
-    pub(super) fn see(&mut self, at_ms: u64, seen: Seen) -> Result<(), Violation> {
-        match seen {
+    #[inline]
+    pub(super) fn see(&mut self, at_ms: u64, seen: &Seen) -> Result<(), Violation> {
+        match *seen {
             Seen::Pressed(command) => {
                 self.halted = match command {
                     Command::Stop => Some(State::Stopped),

@@ -22,12 +22,13 @@ impl<'a> Requests<'a> {
     }
 
     /// Returns a reading that the device must now offer, and when it was measured.
+    #[inline]
     pub(super) fn see(
         &mut self,
         at_ms: u64,
-        seen: Seen,
+        seen: &Seen,
     ) -> Result<Option<(u64, Reading)>, Violation> {
-        match seen {
+        match *seen {
             Seen::Requested => {
                 self.attempts += 1;
                 let (attempt, budget) = (self.attempts, self.budget.attempts);

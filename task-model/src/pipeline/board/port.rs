@@ -142,6 +142,7 @@ impl Console for Port<'_> {
         }
     }
 
+    #[inline]
     fn observe(&mut self, event: Event) {
         self.0.borrow_mut().note(Seen::Told(event));
     }

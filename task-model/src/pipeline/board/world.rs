@@ -98,6 +98,7 @@ impl<'a> World<'a> {
         self.schedule.striking(kind, self.now_ms()).next().is_some()
     }
 
+    #[inline]
     pub(crate) fn note(&mut self, seen: Seen) {
         self.log.push((self.now_ms(), seen));
     }

@@ -60,8 +60,9 @@ impl<'a> Causes<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, &Record { at_ms, seen, .. }: &Record) {
-        let (measure, reason, count) = match seen {
+    #[inline]
+    pub(super) fn add(&mut self, &Record { at_ms, ref seen, .. }: &Record) {
+        let (measure, reason, count) = match *seen {
             Seen::Fault(window) if window.kind == FaultKind::BusStall => {
                 return self.stalled_until_ms = self.stalled_until_ms.max(window.end_ms);
             }

@@ -45,13 +45,14 @@ impl Chart {
         }
     }
 
-    pub(crate) fn add(&mut self, &Record { at_ms, seen, depth }: &Record) {
+    #[inline]
+    pub(crate) fn add(&mut self, &Record { at_ms, ref seen, depth }: &Record) {
         let Seen::Told(event) = seen else { return };
         self.reach(at_ms);
         let index = self.slices.len() - 1;
         self.depth = depth;
         self.slices[index].peak_depth = self.slices[index].peak_depth.max(depth);
-        let (name, count) = match event {
+        let (name, count) = match *event {
             Event::Entered(state) => return self.enter(at_ms, state),
             Event::Lost(_, cause) => (cause.name(), 1),
             Event::Missed(_, ticks) => ("missed", ticks),

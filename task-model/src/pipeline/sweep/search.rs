@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::{Advice, Obstacle, supply::Supply};
 use crate::pipeline::rig::{Figures, Rig};
-use crate::pipeline::scenario::{Limits, Measure, Scenario, TransmitMode};
+use crate::pipeline::scenario::{FaultKind, Limits, Measure, Scenario, TransmitMode};
 
 /// The largest queue that is tried, unless the scenario's own is larger.
 const MAX_CAPACITY: usize = 65_536;
@@ -55,18 +55,20 @@ impl Search {
         let largest = self.scenario.ticks().min(MAX_CAPACITY.max(self.scenario.capacity) as u64);
         let roomy = self.run(largest as usize, &Limits::default()).unwrap_or_default();
         let top = roomy.peak_depth.max(1);
-        let roomy_answer = self.accepts(&roomy).then_some((top, roomy));
-        // Any queue smaller than `top` overflows.
-        let smaller = if self.scenario.limits.on(self.overflow) == Some(0) { 0 } else { top - 1 };
+        let roomy_answer = Some((top, roomy)).filter(|_| self.accepts(&roomy));
+        // If even the roomy queue is emptied often enough to keep up, so is every smaller one.
+        let attempt = |capacity| {
+            let figures = self.run(capacity, &self.scenario.limits)?;
+            (roomy_answer.is_some() || self.accepts(&figures)).then_some((capacity, figures))
+        };
+        let least = self.least_possible(&roomy).clamp(1, top);
         let affordable = (BUDGET_PASSES / roomy.passes.max(1)) as usize;
-        let in_order = smaller.min(affordable.max(MIN_IN_ORDER));
-        let skipped_above = (in_order < smaller).then_some(in_order);
-        let in_order_answer = (1..in_order + 1)
-            .into_par_iter()
-            .by_exponential_blocks()
-            .find_map_first(|capacity| self.attempt(capacity));
+        let in_order = least..top.min(least + affordable.max(MIN_IN_ORDER));
+        let skipped_above = (in_order.end < top).then_some(in_order.end - 1);
+        let in_order_answer =
+            in_order.into_par_iter().by_exponential_blocks().find_map_first(attempt);
         let smallest = in_order_answer
-            .or_else(|| self.attempt(self.least_within_overflow(skipped_above?, top)?))
+            .or_else(|| attempt(self.least_within_overflow(skipped_above?, top)?))
             .or(roomy_answer)
             .ok_or_else(|| self.obstacle(&roomy));
         let exhaustive_to = match smallest {
@@ -75,6 +77,24 @@ impl Search {
             Err(_) => skipped_above.or((self.overflow.of(&roomy) > 0).then_some(top)),
         };
         Advice { policy: self.scenario.config.policy, smallest, exhaustive_to }
+    }
+
+    /// A capacity below which the overflow limit is sure to be passed.
+    ///
+    /// Any queue smaller than the roomy run's peak overflows. It overflows by at least the
+    /// difference if it gets the same readings and is emptied at the same times, since its
+    /// transmitter is never ahead. That holds unless sending can delay the loop or cause an ERROR.
+    fn least_possible(&self, roomy: &Figures) -> usize {
+        let scenario = &self.scenario;
+        let fails_frames = |kind| {
+            matches!(kind, FaultKind::BusTimeout | FaultKind::ShortWrite | FaultKind::UartFull)
+        };
+        let same_readings = scenario.transmit_mode == TransmitMode::Background
+            && !scenario.faults.iter().any(|fault| fails_frames(fault.kind))
+            && scenario.limits.on(STALE) == Some(0)
+            && STALE.of(roomy) == 0;
+        let limit = scenario.limits.on(self.overflow).filter(|&limit| limit == 0 || same_readings);
+        limit.map_or(1, |limit| (roomy.peak_depth as u64).saturating_sub(limit) as usize)
     }
 
     /// Bisects for the least capacity above `low`, up to `high`, that meets the overflow limit.
@@ -89,11 +109,6 @@ impl Search {
             }
         }
         Some(high)
-    }
-
-    fn attempt(&self, capacity: usize) -> Option<(usize, Figures)> {
-        let figures = self.run(capacity, &self.scenario.limits)?;
-        self.accepts(&figures).then_some((capacity, figures))
     }
 
     /// The figures of a whole run, or none as soon as it passes one of `limits`.
