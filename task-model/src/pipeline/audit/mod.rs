@@ -66,6 +66,7 @@ pub(super) struct Audit<'a> {
     halted: Option<State>,
     /// Whether the board or a stale message has given cause for ERROR in this pass.
     error_due: bool,
+    led_lit: bool,
     injected: u64,
 }
 
@@ -77,6 +78,7 @@ impl<'a> Audit<'a> {
             messages: Messages::new(scenario),
             halted: None,
             error_due: false,
+            led_lit: false,
             injected: 0,
         }
     }
@@ -95,8 +97,16 @@ impl<'a> Audit<'a> {
             Seen::ErrorLed(true) => {
                 let due = std::mem::take(&mut self.error_due) || self.requests.are_spent(at_ms);
                 require!(due, "false-error", "the device entered ERROR without a cause");
-                self.halted = Some(State::Error);
+                (self.halted, self.led_lit) = (Some(State::Error), true);
                 self.abandon_work();
+            }
+            Seen::ErrorLed(false) => {
+                require!(
+                    self.halted.is_none(),
+                    "error-led",
+                    "the LED went dark before a reconnect"
+                );
+                self.led_lit = false;
             }
             Seen::Requested | Seen::BusStarted(_) | Seen::Published(_) => {
                 require!(self.halted.is_none(), "not-halted", "the device worked while halted");
@@ -124,6 +134,7 @@ impl<'a> Audit<'a> {
         let halted = Some(state).filter(|state| state.is_halted());
         require!(halted == self.halted, "not-halted", "the device is in {state} after the pass");
         require!(!(valid && state.is_halted()), "still-valid", "a reading is valid in {state}");
+        require!(!self.led_lit || state.is_halted(), "error-led", "the LED is lit in {state}");
         self.requests.end_pass(pass_ms)?;
         self.messages.end_pass(counters, queued)?;
         if self.scenario.config.period_ms.is_some() {
