@@ -39,6 +39,7 @@ pub struct Contract {
     pub(crate) spurious_empty: bool,
     pub(crate) approximate_len: bool,
     pub(crate) cancel_may_lose: bool,
+    pub(crate) waiting_pops_add_room: bool,
     pub(crate) may_leak_on_panic: bool,
 }
 
@@ -76,6 +77,9 @@ allowances! {
     close_discards;
     /// Dropping a pop future that has been polled may lose one item.
     cancel_may_lose;
+    /// Each pop future that waits makes room for one more item, even at a rendezvous. The item
+    /// stays queued if that future is cancelled, and another consumer may take it.
+    waiting_pops_add_room;
     /// When one item's `Drop` panics, others may be leaked. None may be dropped twice.
     may_leak_on_panic;
 }
@@ -96,6 +100,7 @@ impl Contract {
         spurious_empty: false,
         approximate_len: false,
         cancel_may_lose: false,
+        waiting_pops_add_room: false,
         may_leak_on_panic: false,
     };
 

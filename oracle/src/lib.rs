@@ -45,7 +45,8 @@ mod subject;
 mod trial;
 
 pub use adapter::{
-    Adapter, Capabilities, Capability, LocalFuture, LocalStream, Pop, Push, ReadGuard, Reserve,
+    Adapter, Capabilities, Capability, Half, LocalFuture, LocalStream, Pop, Push, ReadGuard,
+    Reserve,
 };
 pub use contract::{Contract, Room};
 pub use item::{Item, ItemId, ItemKind, Large, Plain, Tracked, ZeroSized};

@@ -1,7 +1,9 @@
 mod capabilities;
+mod half;
 mod results;
 
 pub use capabilities::{Capabilities, Capability};
+pub use half::Half;
 pub use results::{LocalFuture, LocalStream, Pop, Push, ReadGuard, Reserve};
 
 use crate::{Contract, Item};

@@ -62,6 +62,13 @@ impl<T> Push<T> {
         result.map_or(Self::Closed, |()| Self::Done)
     }
 
+    /// For a future whose only error is a closed queue.
+    pub fn or_closed_later<'a, E>(
+        future: impl Future<Output = Result<(), E>> + 'a,
+    ) -> LocalFuture<'a, Self> {
+        Box::pin(async { Self::or_closed(future.await) })
+    }
+
     /// For a call that always succeeds, and returns what it evicted.
     #[inline]
     pub fn evicting(evicted: Option<T>) -> Self {
@@ -80,6 +87,13 @@ impl<T> Pop<T> {
     #[inline]
     pub fn or_closed(item: Option<T>) -> Self {
         item.map_or(Self::Closed, Self::Item)
+    }
+
+    /// For a future whose only error is a closed queue.
+    pub fn or_closed_later<'a, E>(
+        future: impl Future<Output = Result<T, E>> + 'a,
+    ) -> LocalFuture<'a, Self> {
+        Box::pin(async { Self::or_closed(future.await.ok()) })
     }
 }
 

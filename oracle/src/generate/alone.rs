@@ -2,11 +2,13 @@
 
 use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
 use crate::Script;
-use crate::script::{Block, Op, Step, Wait};
+use crate::script::{Block, Handle, Op, Step, Wait};
 
 pub(super) const CAPACITIES: &[usize] = &[0, 1, 2, 3, 16, 256];
 /// Enough items to cross the segments of an unbounded queue.
 const MANY: usize = 70;
+/// How often calls are repeated to see whether the heap grows.
+pub(super) const CYCLES: u32 = 1_024;
 const WRAP_8: usize = 1 << 8;
 const WRAP_16: usize = 1 << 16;
 
@@ -94,6 +96,61 @@ pub(super) fn endings(maker: &mut Maker<'_>) {
                         .push(Block { times: items as u32 + 2, steps: vec![C.does(TRY_POP)] });
                     maker.offer(script);
                 }
+            }
+        }
+    }
+}
+
+/// Each call that drops queued items, with each of them the one that panics, whether or not they
+/// lie across the end of the buffer.
+pub(super) fn panics(maker: &mut Maker<'_>) {
+    let droppers = maker.offered([
+        C.does(Op::Drop),
+        C.does(Op::Clear),
+        C.does(Op::Close),
+        P.does(Op::Close),
+        C.does(Op::Discard(2)),
+        C.does(Op::Discard(3)),
+        C.does(Op::PopBatch(3)),
+        P.does(Op::Overwrite),
+    ]);
+    for (capacity, full) in maker.capacities(&[1, 3, 4], 3) {
+        let items = full.min(4);
+        for offset in [0, full.saturating_sub(2), full.saturating_sub(1)] {
+            for (&call, item) in
+                droppers.iter().flat_map(|call| (1..=items).map(move |n| (call, n)))
+            {
+                let mut script = prepared(capacity, offset, items);
+                script.before.push(Block::once(vec![call]));
+                maker.offer(Script { panicking_item: Some(item as u32), ..script });
+            }
+        }
+    }
+}
+
+/// Each way of waiting in vain, again and again. A queue must not keep a record of every attempt,
+/// even behind a waiter that stays.
+pub(super) fn fruitless_waits(maker: &mut Maker<'_>) {
+    let sides = [
+        (P, Handle::Producer(1), Op::StartPush, Op::Push(Wait::Zero)),
+        (C, Handle::Consumer(1), Op::StartPop, Op::Pop(Wait::Zero)),
+        (C, Handle::Consumer(1), Op::StartStream, Op::Pop(Wait::Zero)),
+    ];
+    for (capacity, full) in maker.capacities(&[0, 1, 2], 0) {
+        for (first, second, start, timed) in sides {
+            let wait = vec![first.does(start), first.does(Op::Poll)];
+            let cancel = |handle: Handle| [start, Op::Poll, Op::Release].map(|op| handle.does(op));
+            let cycles = [
+                (wait.clone(), vec![first.does(Op::Poll)]),
+                (wait.clone(), vec![first.does(Op::PollNewWaker)]),
+                (wait, cancel(second).into()),
+                (Vec::new(), cancel(first).into()),
+                (Vec::new(), vec![first.does(timed)]),
+            ];
+            for (lead, steps) in cycles {
+                let mut script = prepared(capacity, 0, if first == P { full } else { 0 });
+                script.before.extend([Block::once(lead), Block { times: CYCLES, steps }]);
+                maker.offer(script);
             }
         }
     }

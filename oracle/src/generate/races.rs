@@ -145,6 +145,7 @@ pub(super) fn hang_up(maker: &mut Maker<'_>) {
         maker.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[Op::Drop])]);
         maker.race(capacity, full, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[TRY_POP, Op::Drop])]);
         maker.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Drop]), (C, &[Op::Len, Op::Len])]);
+        maker.race(capacity, 0, &[(P, &[Op::Drop]), (C, &[Op::Len, Op::IsEmpty])]);
         maker.race(
             capacity,
             0,

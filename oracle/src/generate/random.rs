@@ -1,7 +1,7 @@
 //! Seeded random scripts. Each draws on a random part of the subject's calls, since a fault that
 //! needs a few calls again and again is rare in an even mix of all.
 
-use super::alone::CAPACITIES;
+use super::alone::{self, CAPACITIES};
 use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
 use crate::script::{Block, Handle, Op, Side, Step, Wait};
 use crate::{ItemKind, Script};
@@ -134,6 +134,7 @@ pub(super) fn sequences(maker: &mut Maker<'_>) {
 }
 
 pub(super) fn panics(maker: &mut Maker<'_>) {
+    alone::panics(maker);
     maker.draw([100, 1_500, 20_000], |maker| {
         let script = maker.sequence();
         // The latest items are the likeliest to be still queued.
@@ -160,6 +161,7 @@ pub(super) fn futures(maker: &mut Maker<'_>) {
 }
 
 pub(super) fn cycles(maker: &mut Maker<'_>) {
+    alone::fruitless_waits(maker);
     maker.draw([10, 150, 2_000], |maker| {
         let mut script = maker.start(&[0, 1, 2, 16]);
         let count = maker.rng.usize(1..=4);
@@ -172,7 +174,7 @@ pub(super) fn cycles(maker: &mut Maker<'_>) {
             &[TRY_PUSH, TRY_POP],
             &[FUTURES, FUTURES, LOANS, IN_BULK, &[Op::Clone], &waiting(&[Wait::Zero])],
         );
-        script.before.push(Block { times: 1_024, steps: maker.steps(&menu, count) });
+        script.before.push(Block { times: alone::CYCLES, steps: maker.steps(&menu, count) });
         script
     });
 }

@@ -131,9 +131,22 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
                     *slot = Some(Loan { op: call.op, item, effect: None });
                 }
                 let first = effects.len();
+                let waits_as =
+                    matches!(call.op, Op::Push(Wait::Await) | Op::Pop(Wait::Await)).then_some(side);
                 actions(call, &mut |action| {
-                    let after = (effects.len() > first).then(|| effects.len() - 1);
-                    effects.push(Effect { after, ..effect(action) });
+                    let moved = effects.len() - first;
+                    let after = (moved > 0).then(|| effects.len() - 1);
+                    // A batch may measure first and move later, while the other side goes on.
+                    let is_racing = call.lane.thread() > 0;
+                    effects.push(match action {
+                        Action::ShortOfRoom(rest) if is_racing => {
+                            effect(Action::ShortOfRoom(moved + rest))
+                        }
+                        Action::ShortOfItems(rest) if is_racing => {
+                            effect(Action::ShortOfItems(moved + rest))
+                        }
+                        action => Effect { after, waits_as, ..effect(action) },
+                    });
                 });
             }
         }

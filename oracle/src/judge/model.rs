@@ -20,6 +20,8 @@ pub(super) struct Model {
     /// Slots that read guards keep.
     guards: usize,
     has_had_guards: bool,
+    /// At a rendezvous, a push is a step that a pop must follow at once.
+    pub(super) is_mid_handover: bool,
 }
 
 /// What surrounds an effect as it happens.
@@ -61,12 +63,8 @@ impl Model {
             permits: 0,
             guards: 0,
             has_had_guards: false,
+            is_mid_handover: false,
         }
-    }
-
-    /// At a rendezvous, a push is a step that a pop must follow at once.
-    pub(super) fn is_mid_handover(&self, room: Room) -> bool {
-        room == Room::Rendezvous && !self.items.is_empty()
     }
 
     pub(super) fn refuses_pushes(&self, contract: &Contract) -> bool {
@@ -81,9 +79,15 @@ impl Model {
 
     /// Takes the step, or returns false if no correct queue could. It is then left as it was.
     pub(super) fn apply(&mut self, action: &Action<'_>, setting: &Setting<'_>) -> bool {
+        let is_right = self.take_step(action, setting);
+        self.is_mid_handover &= !self.items.is_empty();
+        is_right
+    }
+
+    fn take_step(&mut self, action: &Action<'_>, setting: &Setting<'_>) -> bool {
         let contract = setting.contract;
         let len = self.items.len();
-        if self.is_mid_handover(setting.room)
+        if self.is_mid_handover
             && !matches!(action, Action::Pop { outcome: Outcome::Item(_), .. } | Action::Discard)
         {
             return false;
@@ -196,8 +200,8 @@ impl Model {
         let is_spurious = setting.contract.spurious_full && setting.is_overlapped;
         let may_be_full = self.may_lack_room(1, setting)
             && (is_spurious || !self.refuses_pushes(setting.contract));
-        let has_room = self.items.len() + self.permits < setting.capacity()
-            || setting.room == Room::Rendezvous;
+        let lent = if setting.contract.waiting_pops_add_room { setting.waiting_pops } else { 0 };
+        let has_room = self.items.len() + self.permits < setting.capacity().saturating_add(lent);
         match outcome {
             Outcome::Closed => return self.refuses_pushes(setting.contract),
             Outcome::Full if overflow == Overflow::DropNew => return may_be_full,
@@ -207,6 +211,9 @@ impl Model {
             }
             _ if self.refuses_pushes(setting.contract) => return false,
             Outcome::Done if has_room => {}
+            Outcome::Done if setting.room == Room::Rendezvous && self.items.is_empty() => {
+                self.is_mid_handover = true;
+            }
             Outcome::Evicted(oldest)
                 if overflow == Overflow::Latest
                     && may_be_full

@@ -86,7 +86,6 @@ fn overlaps(calls: &[Call]) -> Vec<bool> {
 impl Sweep<'_> {
     /// Moves `states` past the end of an effect. If none survives, they are left as they were.
     fn end(&self, ending: usize, states: &mut Vec<State>) -> bool {
-        let room = self.setting.room;
         let is_optional = self.effects[ending].is_optional;
         // Most of a long run is one call at a time, which needs no copy of the state.
         if let ([state], [_], false) = (states.as_mut_slice(), self.open.as_slice(), is_optional)
@@ -94,7 +93,7 @@ impl Sweep<'_> {
         {
             return self.step(state, ending)
                 && state.happened.pop().is_some()
-                && !state.model.is_mid_handover(room);
+                && !state.model.is_mid_handover;
         }
         let mut survivors = Vec::new();
         let mut seen = FxHashSet::default();
@@ -104,7 +103,7 @@ impl Sweep<'_> {
                 continue;
             }
             let has_happened = state.happened.contains(&ending);
-            if (has_happened || is_optional) && !state.model.is_mid_handover(room) {
+            if (has_happened || is_optional) && !state.model.is_mid_handover {
                 let mut survivor = state.clone();
                 survivor.happened.retain(|&effect| effect != ending);
                 if !survivors.contains(&survivor) {

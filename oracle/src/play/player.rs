@@ -8,7 +8,7 @@ use crate::{ItemId, ItemKind, Ledger, Script};
 const HANDLES: usize = 2 * Script::MAX_HANDLES;
 
 /// A future that wakes itself at every poll is polled this often, and then taken to be asleep.
-const MAX_SETTLING_ROUNDS: usize = 256;
+const MAX_SETTLING_ROUNDS: usize = 64;
 
 /// Plays one lane.
 pub(super) struct Player<'a> {
@@ -108,6 +108,17 @@ impl<'a> Player<'a> {
                     unsafe { std::mem::transmute::<Option<Loan<'_>>, Option<Loan<'static>>>(loan) };
                 self.borrowed[handle.index()] = loan.map(|loan| Borrowed::new(op, loan));
                 outcome
+            }
+            Op::Push(Wait::No) | Op::Pop(Wait::No) | Op::Len | Op::IsEmpty | Op::IsFull => {
+                let first = port.call(op, item);
+                if !matches!(
+                    first,
+                    Outcome::Full | Outcome::Empty | Outcome::Count(_) | Outcome::Flag(_)
+                ) {
+                    return first;
+                }
+                let mut later = (1..host.insistence()).map(|_| port.call(op, item));
+                later.find(|answer| *answer != first).unwrap_or(first)
             }
             _ => port.call(op, item),
         }

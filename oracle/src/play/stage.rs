@@ -21,6 +21,12 @@ pub trait Host {
     /// Polls until ready, and sleeps in between until woken.
     fn block_on(&self, poller: &mut Poller<'_>) -> Outcome;
 
+    /// How often a call that does not wait is made, with nothing in between, for as long as it
+    /// changes nothing and its answer stays the same. Only the last is recorded.
+    fn insistence(&self) -> u32 {
+        1
+    }
+
     /// Called after each pass through a repeated block of the first lane.
     fn lap(&self, _lap: u32, _laps: u32) {}
 }

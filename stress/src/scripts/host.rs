@@ -15,6 +15,8 @@ use crate::heap;
 
 /// Blocks that are repeated this often are watched for a growing heap.
 const LAPS_TO_WATCH: u32 = 1_024;
+/// Enough calls to outlast most delays of the other threads.
+const INSISTENCE: u32 = 256;
 
 thread_local! {
     static CALLING_LANE: Cell<Option<usize>> = const { Cell::new(None) };
@@ -32,13 +34,17 @@ pub(super) struct Pace {
     seed: u64,
     /// Each call is delayed by up to this many idle turns, of about a nanosecond each.
     longest_delay: u32,
+    /// The thread that polls in a tight loop, if any. It then spends its time in the queue's code
+    /// and not in ours, which is where an interrupt or a cache miss has to find it.
+    insistent: usize,
 }
 
 impl Pace {
     /// Short delays sweep two calls past each other; a rare long one lets a waiter fall asleep.
-    pub(super) fn random(rng: &mut Rng, stamps: Stamps) -> Self {
+    pub(super) fn random(rng: &mut Rng, stamps: Stamps, threads: usize) -> Self {
         let longest_delay = if rng.u8(..32) == 0 { 1 << 17 } else { 1 << rng.u32(4..=11) };
-        Self { stamps, seed: rng.u64(..), longest_delay }
+        let insistent = if rng.bool() { rng.usize(1..=threads.max(1)) } else { usize::MAX };
+        Self { stamps, seed: rng.u64(..), longest_delay, insistent }
     }
 }
 
@@ -143,6 +149,10 @@ impl Host for RealHost<'_> {
                 Poll::Pending => std::thread::park(),
             }
         }
+    }
+
+    fn insistence(&self) -> u32 {
+        if self.thread == self.pace.insistent { INSISTENCE } else { 1 }
     }
 
     fn lap(&self, lap: u32, laps: u32) {

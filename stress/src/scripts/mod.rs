@@ -58,7 +58,9 @@ pub fn run_script(subject: &Subject, script: &Script, effort: Effort, exit: Exit
         let rounds = arena.rounds.fetch_add(1, Relaxed) as u64 + 1;
         let stamps =
             if is_race && rounds.is_multiple_of(2) { Stamps::Loose } else { Stamps::Synchronising };
-        let pace = leaks.pace_to_repeat(&mut rng).unwrap_or_else(|| Pace::random(&mut rng, stamps));
+        let pace = leaks
+            .pace_to_repeat(&mut rng)
+            .unwrap_or_else(|| Pace::random(&mut rng, stamps, script.threads.len()));
         let round = arena.play(pace);
         let calls = arena.log.calls();
         if let Err(finding) = referee.judge(script, &calls, pace.stamps, round.audit) {
