@@ -11,6 +11,11 @@ pub struct Context {
     pub deliveries: u32,
 }
 
+impl Context {
+    /// How many messages a delivery run sends unless it is told otherwise.
+    pub const DELIVERIES: u32 = 10_000;
+}
+
 /// Whether other checks may run at the same time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cores {

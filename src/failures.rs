@@ -7,26 +7,47 @@ use evidence::{Check, InputError, SavedFailure, Verdict};
 use stress::Effort;
 
 use crate::checks::{Recipe, conclude};
+use crate::harness::FAILURES_FOLDER;
 use crate::worker::{Method, Target, Task, Worker};
 
 /// How long a race that was seen on real threads is given to happen again.
 const REPLAY_RACE_US: u64 = 5_000_000;
+/// The same for a committed failure, which runs with every `cargo test`.
+const COMMITTED_RACE_US: u64 = 1_000_000;
 
-/// Saves each finding that has a recipe in `folder`, and gives it the command that `replay` makes
-/// of the file's path.
-pub fn save(check: &mut Check, folder: &Path, replay: impl Fn(&Path) -> String) -> io::Result<()> {
-    for finding in check.findings.iter_mut().filter(|finding| finding.recipe.is_some()) {
-        let path = file(folder, &check.id);
+/// Saves each finding that has a recipe in `folder`, and gives it the command that replays it.
+/// `package` is the folder of the adapter package that the check belongs to, if any.
+pub fn save(check: &mut Check, folder: &Path, package: Option<&Path>) -> io::Result<()> {
+    let findings = check.findings.iter_mut().filter(|finding| finding.recipe.is_some());
+    for (index, finding) in findings.enumerate() {
+        std::fs::create_dir_all(folder)?;
+        let name = if index == 0 { &check.id } else { &format!("{}-{}", check.id, finding.kind) };
+        let path = file(folder, name);
         let saved = SavedFailure {
             saved_failure: SavedFailure::FORMAT,
             check: check.id.clone(),
+            package: package.map(|package| way(folder, package)).transpose()?,
             finding: finding.clone(),
         };
-        std::fs::create_dir_all(folder)?;
         std::fs::write(&path, serde_json::to_string_pretty(&saved)? + "\n")?;
-        finding.replay = Some(replay(&path));
+        finding.replay = Some(replay_command(&path, None));
     }
     Ok(())
+}
+
+/// The command that replays `file`, on `package` if one is given, fit to be pasted into a shell.
+pub fn replay_command(file: &Path, package: Option<&Path>) -> String {
+    let quote =
+        |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
+    let package = package.map(|package| format!(" --package {}", quote(package)));
+    format!("qverify replay {}{}", quote(file), package.unwrap_or_default())
+}
+
+/// The path from one folder to another, which holds wherever the two are moved together.
+fn way(from: &Path, to: &Path) -> io::Result<String> {
+    let to = to.canonicalize()?;
+    let way = pathdiff::diff_paths(&to, from.canonicalize()?).unwrap_or(to);
+    Ok(way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 fn file(folder: &Path, id: &str) -> PathBuf {
@@ -40,6 +61,7 @@ fn file(folder: &Path, id: &str) -> PathBuf {
 #[derive(Clone, Debug)]
 pub struct Saved {
     check: String,
+    package: Option<String>,
     kind: String,
     recipe: Recipe,
 }
@@ -71,7 +93,7 @@ impl Saved {
         let saved: SavedFailure = serde_json::from_value(document).map_err(damaged)?;
         let recipe =
             serde_json::from_value(saved.finding.recipe.unwrap_or_default()).map_err(damaged)?;
-        Ok(Self { check: saved.check, kind: saved.finding.kind, recipe })
+        Ok(Self { check: saved.check, package: saved.package, kind: saved.finding.kind, recipe })
     }
 
     /// The name of the queue or program that failed.
@@ -79,9 +101,33 @@ impl Saved {
         &self.recipe.target
     }
 
+    /// The folder of its adapter package, given that it was read from `file`; none for a built-in
+    /// check. A committed failure belongs to the package that holds it, wherever it was first saved.
+    pub fn package(&self, file: &Path) -> Option<PathBuf> {
+        let recorded = self.package.as_ref()?;
+        let folder = std::path::absolute(file).ok()?.parent()?.to_owned();
+        Some(folder.join(if folder.ends_with(FAILURES_FOLDER) { ".." } else { recorded }))
+    }
+
     /// Runs it again on `target`. A model-checked or single-threaded failure comes back for as long
     /// as its fault is there; a race on real threads may not, which is inconclusive.
     pub fn replay(&self, target: &Target) -> Result<Check, InputError> {
+        let mut check = self.run_for(target, REPLAY_RACE_US)?;
+        if check.verdict == Verdict::Pass && !self.recipe.task.is_deterministic() {
+            check.inconclusive(
+                "it did not fail this time, but real threads do not repeat a schedule",
+            );
+        }
+        Ok(check)
+    }
+
+    /// Runs it as a test that the fault has not come back. Like any sampled check, a race that does
+    /// not fail passes.
+    pub(crate) fn run_again(&self, target: &Target) -> Result<Check, InputError> {
+        self.run_for(target, COMMITTED_RACE_US)
+    }
+
+    fn run_for(&self, target: &Target, race_us: u64) -> Result<Check, InputError> {
         let mut task = self.recipe.task.clone();
         if !task.suits(target) {
             return Err(InputError::new(format!(
@@ -92,16 +138,11 @@ impl Saved {
         if let Task::Script { method: Method::Threads(effort), .. }
         | Task::Program(Method::Threads(effort)) = &mut task
         {
-            *effort = Effort { race_us: REPLAY_RACE_US, ..*effort };
+            *effort = Effort { race_us, ..*effort };
         }
         let mut check =
             Check::new(format!("replay of a saved {} failure", self.kind)).named(&self.check);
         conclude(&mut check, &self.recipe, Worker::new(self.target()).run(&task));
-        if check.verdict == Verdict::Pass && !task.is_deterministic() {
-            check.inconclusive(
-                "it did not fail this time, but real threads do not repeat a schedule",
-            );
-        }
         Ok(check)
     }
 }

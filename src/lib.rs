@@ -3,6 +3,7 @@
 pub mod checks;
 mod entry;
 pub mod failures;
+pub mod harness;
 mod runner;
 pub mod worker;
 
@@ -10,8 +11,8 @@ pub use entry::{Context, Cores, Entry};
 pub use evidence;
 pub use model_check::Model;
 pub use oracle::{
-    Adapter, Capabilities, Contract, Item, Joiner, LocalFuture, LocalStream, Pop, Program, Push,
-    ReadGuard, Reserve, Room, Subject, Threads, history,
+    Adapter, Capabilities, Contract, Half, Item, Joiner, LocalFuture, LocalStream, Pop, Program,
+    Push, ReadGuard, Reserve, Room, Subject, Threads, history,
 };
 pub use queue;
 pub use runner::run_entries;

@@ -49,6 +49,10 @@ pub struct SavedFailure {
     pub saved_failure: u32,
     /// The id of the check that found it.
     pub check: String,
+    /// The folder of the adapter package that it was found in, from the folder of this file, with
+    /// `/` between its parts. A built-in check has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// The finding, with its recipe.
     pub finding: Finding,
 }

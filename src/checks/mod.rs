@@ -1,6 +1,8 @@
 //! Turns a subject or a program into checks. The built-in queues and a user's get the same ones.
 
+mod coverage;
 mod engine;
+mod hangs;
 mod planted;
 mod programs;
 mod queues;
@@ -9,5 +11,5 @@ mod tasks;
 
 pub use planted::planted_entry;
 pub use programs::program_entries;
-pub use queues::queue_entries;
+pub use queues::{queue_entries, queue_entries_racing_for};
 pub(crate) use tasks::{Recipe, conclude};

@@ -5,12 +5,13 @@ use oracle::generate::{ALONE, Family, RACES};
 use oracle::{Room, Subject};
 use stress::Delivery;
 
+use super::coverage::coverage_entry;
 use super::engine::{Engine, PATIENCE_MS};
 use super::tasks::check;
 use crate::Entry;
 use crate::worker::{Target, Task};
 
-const SUITE: &str = "queue";
+pub(super) const SUITE: &str = "queue";
 const DELIVERY_CAPACITIES: [usize; 4] = [1, 2, 16, 1024];
 /// Threads on each side of a delivery from many to many.
 const MANY: usize = 4;
@@ -18,10 +19,21 @@ const MANY: usize = 4;
 /// The checks of these subjects: on real threads, and under shuttle and loom where they can be.
 /// The subjects share the time that the profile gives to races on real threads.
 pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<Entry> {
+    let race_time = Duration::from_millis(profile.pick(1_000, 2_000, 60_000));
+    queue_entries_racing_for(subjects, profile, race_time)
+}
+
+/// As [`queue_entries`], with this much time for all the races on real threads.
+pub fn queue_entries_racing_for(
+    subjects: &[Subject],
+    profile: Profile,
+    race_time: Duration,
+) -> Vec<Entry> {
     let races = subjects.iter().flat_map(|subject| families(RACES, subject)).count().max(1) as u32;
-    let race_time = Duration::from_millis(profile.pick(1_000, 2_000, 60_000)) / races;
+    let race_time = race_time / races;
     let mut entries = Vec::new();
     for subject in subjects {
+        entries.push(coverage_entry(subject, profile));
         entries.extend(deliveries(subject));
         entries.extend(
             families(ALONE, subject)

@@ -7,6 +7,7 @@ use oracle::Script;
 use stress::Effort;
 
 use super::engine::HASTY_PATIENCE_MS;
+use super::hangs;
 use super::tasks::Failure;
 use crate::worker::{Method, Target, Task, Worker};
 
@@ -52,10 +53,12 @@ impl Reducer<'_> {
             }
             Method::Model(_) => method,
         };
+        let is_known = self.kind == "hang" && hangs::are_known();
+        let longest = if is_known { LONGEST_ON_THREADS / 8 } else { LONGEST_ON_THREADS };
         let start = Instant::now();
         let mut smallest = None;
         let script = oracle::script::shrink(subject, script, MOST_ATTEMPTS, |script| {
-            if matches!(method, Method::Threads(_)) && start.elapsed() > LONGEST_ON_THREADS {
+            if matches!(method, Method::Threads(_)) && start.elapsed() > longest {
                 return false;
             }
             let task = Task::Script {

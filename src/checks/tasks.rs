@@ -3,7 +3,7 @@ use oracle::play::plan;
 use oracle::{End, Trial};
 use serde::{Deserialize, Serialize};
 
-use super::reduce::reduce;
+use super::{hangs, reduce::reduce};
 use crate::worker::{Target, Task, Worker};
 
 /// What reproduces a finding.
@@ -46,12 +46,19 @@ pub(super) fn first_failure(
     mut tasks: &[Task],
     check: &mut Check,
 ) -> Option<Failure> {
+    next_failure(target, &mut tasks, check)
+}
+
+/// The same, leaving in `tasks` those that have not run.
+fn next_failure(target: &Target, tasks: &mut &[Task], check: &mut Check) -> Option<Failure> {
+    /// Tasks after a failure are sent for nothing.
+    const MOST_SENT: usize = 256;
     /// One cause of doubt mostly holds for every task, and each may take seconds to show it.
     const MOST_DOUBTS: usize = 3;
     let mut worker = Worker::new(target.name());
     let mut doubts = 0;
     while !tasks.is_empty() && doubts < MOST_DOUBTS {
-        for trial in worker.run_all(tasks) {
+        for trial in worker.run_all(&tasks[..tasks.len().min(MOST_SENT)]) {
             let task = tasks.split_off_first().expect("each trial has its task");
             doubts += usize::from(matches!(trial.end, End::Inconclusive(_)));
             if let Some(failure) = absorb(check, task, trial) {
@@ -78,14 +85,37 @@ fn absorb(check: &mut Check, task: &Task, trial: Trial) -> Option<Failure> {
     None
 }
 
-/// The check that these tasks make. Its failure, if any, is shrunk.
+/// The first failure of each kind. A fault that many scripts show would hide a rarer one, so the
+/// search goes on for as long as failing is cheap: on one thread, and short of a hang.
+fn failures(target: &Target, mut tasks: &[Task], check: &mut Check) -> Vec<Failure> {
+    const MOST_KINDS: usize = 3;
+    /// Each costs a new worker.
+    const MOST_FAILURES: usize = 100;
+    let mut failures: Vec<Failure> = Vec::new();
+    for _ in 0..MOST_FAILURES {
+        let Some(failure) = next_failure(target, &mut tasks, check) else { break };
+        let is_cheap = failure.finding.kind != "hang"
+            && matches!(&failure.task, Task::Script { script, .. } if script.threads.is_empty());
+        if failures.iter().all(|known| known.finding.kind != failure.finding.kind) {
+            failures.push(failure);
+        }
+        if !is_cheap || failures.len() == MOST_KINDS {
+            break;
+        }
+    }
+    failures
+}
+
+/// The check that these tasks make. Its failures are shrunk.
 pub(super) fn check(summary: &str, target: &Target, tasks: &[Task]) -> Check {
     let mut check = Check::new(summary);
     if tasks.is_empty() {
         check.inconclusive("the contract admits none of these scripts");
     }
-    if let Some(failure) = first_failure(target, tasks, &mut check) {
-        check.fail(reduce(target, failure).into_finding(target.name()));
+    for failure in failures(target, &hangs::hastened(tasks), &mut check) {
+        let failure = reduce(target, failure);
+        hangs::note(&failure.finding);
+        check.fail(failure.into_finding(target.name()));
     }
     check
 }

@@ -1,11 +1,13 @@
 //! The command line. Each command has a module with its `Args` and its `run`.
 
 mod batch;
+mod check;
 mod compare;
 mod completions;
 mod error;
 mod history;
 mod jobs;
+mod new;
 mod output;
 mod relay_consumer;
 mod replay;
@@ -49,6 +51,10 @@ enum Command {
     List(run::ListArgs),
     /// Reproduce a saved failure
     Replay(replay::Args),
+    /// Write an adapter package, to check a queue of your own
+    New(new::Args),
+    /// Build an adapter package, run its checks and write the report
+    Check(check::Args),
     /// Judge recorded queue histories
     History(history::Args),
     /// Analyse the deadlines and lost updates of a task table or job set
@@ -85,6 +91,8 @@ fn dispatch(command: Command) -> Result<Verdict, Error> {
         Command::Run(args) => run::run(args),
         Command::List(args) => run::list(args),
         Command::Replay(args) => replay::run(args),
+        Command::New(args) => new::run(args),
+        Command::Check(args) => check::run(args),
         Command::History(args) => history::run(args),
         Command::Tasks(args) => tasks::run(args),
         Command::Batch(args) => batch::run(args),

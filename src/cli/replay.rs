@@ -1,9 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use evidence::{Report, Verdict};
-use qverify::failures::Saved;
+use qverify::failures::{Saved, replay_command};
 
-use super::{Error, output::Output, source::Source};
+use super::{Error, check::Package, output::Output, source::Source};
 use crate::catalogue;
 
 const LIMIT_MIB: u64 = 16;
@@ -12,23 +12,34 @@ const LIMIT_MIB: u64 = 16;
 pub(super) struct Args {
     /// A file from the `failures` folder of a report
     file: PathBuf,
+    /// The adapter package to replay it on [default: the one that it was found in]
+    #[arg(long, value_name = "DIR")]
+    package: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
 
-/// The command that replays `file`, fit to be pasted into a shell.
-pub(super) fn command(file: &Path) -> String {
-    let file = file.to_string_lossy();
-    format!("qverify replay {}", shlex::try_quote(&file).unwrap_or_default())
-}
-
-pub(super) fn run(Args { file, output }: Args) -> Result<Verdict, Error> {
+pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error> {
     let source = Source::read(&file, LIMIT_MIB)?;
     let saved = Saved::parse(&source.text).map_err(|fault| source.refuse(&fault))?;
-    let target = catalogue::find(saved.target()).ok_or_else(|| {
-        Error::file(&file, format!("there is no built-in queue or program '{}'", saved.target()))
-    })?;
-    let mut check = saved.replay(&target).map_err(|fault| source.refuse(&fault))?;
-    check.findings.iter_mut().for_each(|finding| finding.replay = Some(command(&file)));
+    let replay = replay_command(&file, package.as_deref());
+    let mut check = match (package, saved.package(&file)) {
+        (None, Some(recorded)) if !recorded.join("Cargo.toml").is_file() => {
+            let recorded = recorded.display();
+            let advice = format!("its package is not at {recorded}; name it with --package DIR");
+            return Err(Error::file(&file, advice));
+        }
+        (Some(folder), _) | (None, Some(folder)) => {
+            Package::open(&folder)?.build()?.replay(&source.text)?
+        }
+        (None, None) => {
+            let name = saved.target();
+            let target = catalogue::find(name).ok_or_else(|| {
+                Error::file(&file, format!("there is no built-in queue or program '{name}'"))
+            })?;
+            saved.replay(&target).map_err(|fault| source.refuse(&fault))?
+        }
+    };
+    check.findings.iter_mut().for_each(|finding| finding.replay = Some(replay.clone()));
     output.emit(&Report::new("replay", vec![check]))
 }

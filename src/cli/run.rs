@@ -1,8 +1,10 @@
-use evidence::{Profile, Report, Settings, Shard, Verdict};
+use std::path::Path;
+
+use evidence::{Check, Profile, Report, Settings, Shard, Verdict};
 use qverify::{Context, Entry};
 
 use super::output::{self, Output};
-use super::{Error, jobs::Jobs, replay};
+use super::{Error, jobs::Jobs};
 use crate::catalogue;
 
 #[derive(clap::Args)]
@@ -20,13 +22,13 @@ pub(super) struct Options {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Messages in each delivery run
-    #[arg(long, value_name = "N", default_value_t = 10_000,
+    #[arg(long, value_name = "N", default_value_t = Context::DELIVERIES,
           value_parser = clap::value_parser!(u32).range(1..=i64::from(stress::Delivery::MAX_MESSAGES)))]
     deliveries: u32,
     #[command(flatten)]
-    selection: Selection,
+    pub(super) selection: Selection,
     #[command(flatten)]
-    jobs: Jobs,
+    pub(super) jobs: Jobs,
     #[command(flatten)]
     output: Output,
 }
@@ -41,7 +43,7 @@ pub(super) struct ListArgs {
 }
 
 #[derive(clap::Args)]
-struct Selection {
+pub(super) struct Selection {
     /// How far the searches go: quick, ci or deep
     #[arg(long, default_value_t)]
     profile: Profile,
@@ -51,59 +53,81 @@ struct Selection {
 }
 
 impl Selection {
-    /// This shard's entries, and the ids of all shards' entries.
-    fn select(
+    /// This shard's entries, and the ids of all shards' entries. `lister` is the command that
+    /// shows what there is.
+    pub(super) fn select<T>(
         &self,
-        mut entries: Vec<Entry>,
+        mut entries: Vec<T>,
+        id: fn(&T) -> &str,
         filters: &[String],
-    ) -> Result<(Vec<Entry>, Vec<String>), Error> {
-        let matches = |entry: &Entry, filter: &String| entry.id.contains(filter.as_str());
+        lister: &str,
+    ) -> Result<(Vec<T>, Vec<String>), Error> {
+        let matches = |entry: &T, filter: &String| id(entry).contains(filter.as_str());
         if let Some(idle) =
             filters.iter().find(|filter| !entries.iter().any(|entry| matches(entry, filter)))
         {
             return Err(Error::Usage(format!(
-                "no check's id contains '{idle}'; `qverify list` shows them"
+                "no check's id contains '{idle}'; `{lister}` shows them"
             )));
         }
         entries.retain(|entry| {
             filters.is_empty() || filters.iter().any(|filter| matches(entry, filter))
         });
-        let ids = entries.iter().map(|entry| entry.id.clone()).collect();
+        let ids = entries.iter().map(|entry| id(entry).to_owned()).collect();
         let owned = |position| self.shard.is_none_or(|shard| shard.owns(position));
         let entries = entries.into_iter().enumerate().filter(|(position, _)| owned(*position));
         Ok((entries.map(|(_, entry)| entry).collect(), ids))
     }
+
+    fn built_in(&self, filters: &[String]) -> Result<(Vec<Entry>, Vec<String>), Error> {
+        self.select(catalogue::entries(self.profile), |entry| &entry.id, filters, "qverify list")
+    }
+}
+
+impl Options {
+    pub(super) fn context(&self) -> Context {
+        let settings = Settings { seed: self.seed, profile: self.selection.profile };
+        Context { settings, deliveries: self.deliveries }
+    }
+
+    /// Saves the failures, which belong to `package` if there is one, and writes the report.
+    pub(super) fn report(
+        &self,
+        command: &str,
+        mut checks: Vec<Check>,
+        selected: Vec<String>,
+        package: Option<&Path>,
+    ) -> Result<Verdict, Error> {
+        let folder = self.output.out.join("failures");
+        let saved = checks
+            .iter_mut()
+            .try_for_each(|check| qverify::failures::save(check, &folder, package));
+
+        let mut report = Report::new(command, checks);
+        report.settings = Some(self.context().settings);
+        report.shard = self.selection.shard;
+        if report.shard.is_some() {
+            report.selected = selected;
+        }
+        let verdict = self.output.emit(&report)?;
+        saved.map(|()| verdict).map_err(|cause| Error::file(&folder, cause))
+    }
 }
 
 pub(super) fn run(Args { filters, options }: Args) -> Result<Verdict, Error> {
-    let Options { seed, deliveries, selection, jobs, output } = options;
-    let (entries, selected) = selection.select(catalogue::entries(selection.profile), &filters)?;
-    jobs.apply()?;
-    let settings = Settings { seed, profile: selection.profile };
+    let (entries, selected) = options.selection.built_in(&filters)?;
+    options.jobs.apply()?;
     let progress = output::progress(entries.len());
-    let mut checks = qverify::run_entries(&entries, &Context { settings, deliveries }, |check| {
+    let checks = qverify::run_entries(&entries, &options.context(), |check| {
         progress.set_message(check.id.clone());
         progress.inc(1);
     });
     drop(progress);
-
-    let folder = output.out.join("failures");
-    let saved = checks
-        .iter_mut()
-        .try_for_each(|check| qverify::failures::save(check, &folder, replay::command));
-
-    let mut report = Report::new("run", checks);
-    report.settings = Some(settings);
-    report.shard = selection.shard;
-    if selection.shard.is_some() {
-        report.selected = selected;
-    }
-    let verdict = output.emit(&report)?;
-    saved.map(|()| verdict).map_err(|cause| Error::file(&folder, cause))
+    options.report("run", checks, selected, None)
 }
 
 pub(super) fn list(ListArgs { filters, selection }: ListArgs) -> Result<Verdict, Error> {
-    let (entries, _) = selection.select(catalogue::entries(selection.profile), &filters)?;
+    let (entries, _) = selection.built_in(&filters)?;
     output::print(&entries.iter().map(|entry| format!("{}\n", entry.id)).collect::<String>())?;
     Ok(Verdict::Pass)
 }

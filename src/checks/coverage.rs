@@ -1,0 +1,50 @@
+//! Says what the checks of a subject leave untouched.
+
+use evidence::{Check, Profile, Settings};
+use oracle::generate::{ALONE, RACES};
+use oracle::{Capability, Script, Subject};
+
+use super::queues::{SUITE, families};
+use crate::Entry;
+
+/// The check that some script uses each declared capability. Its summary names the others.
+pub(super) fn coverage_entry(subject: &Subject, profile: Profile) -> Entry {
+    let subject = subject.clone();
+    Entry::new(SUITE, format!("stress/{}/coverage", subject.name), move |context| {
+        coverage(&subject, Settings { profile, ..context.settings })
+    })
+}
+
+fn coverage(subject: &Subject, settings: Settings) -> Check {
+    let (mut unused, undeclared): (Vec<Capability>, Vec<Capability>) =
+        Capability::ALL.iter().partition(|&&capability| subject.can(capability));
+    let mut check = Check::new(match undeclared.as_slice() {
+        [] => "every capability is declared".to_owned(),
+        _ => format!("not declared, so not exercised: {}", names(&undeclared)),
+    });
+    check.count("declared", unused.len() as u64).count("undeclared", undeclared.len() as u64);
+    for family in families(RACES, subject).chain(families(ALONE, subject)) {
+        if unused.is_empty() {
+            break;
+        }
+        let scripts = family.scripts(subject, settings);
+        unused.retain(|&capability| !scripts.iter().any(|script| uses(script, capability)));
+    }
+    if !unused.is_empty() {
+        check.inconclusive(format!(
+            "declared, but the contract admits no script that uses: {}",
+            names(&unused)
+        ));
+    }
+    check
+}
+
+fn uses(script: &Script, capability: Capability) -> bool {
+    capability == Capability::CloneProducer && script.producers > 1
+        || capability == Capability::CloneConsumer && script.consumers > 1
+        || script.steps().any(|step| step.op.capability(step.handle.side()) == Some(capability))
+}
+
+fn names(capabilities: &[Capability]) -> String {
+    capabilities.iter().map(Capability::to_string).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,78 @@
+//! The program that [`main!`](crate::main) makes of a list of adapters.
+//!
+//! It has three callers. `cargo test` and `cargo nextest` give it libtest's arguments, the
+//! `qverify` program sends it a [`Request`], and it starts itself as a [worker](crate::worker).
+
+mod arguments;
+mod libtest;
+mod names;
+mod package;
+mod service;
+
+use std::process::ExitCode;
+
+pub use names::subject_name;
+pub use package::{FAILURES_FOLDER, Package};
+pub use service::{ANSWER_MARK, Answer, Request, SERVE_FLAG};
+
+/// Makes the checks of these adapters the tests of a target with `harness = false`.
+///
+/// Call the target `qverify`, so that `qverify check` finds it. Each adapter is named after its
+/// type: `Spsc<4>` is `spsc-4`. After `=>` comes the same queue on [`Model`](crate::Model)'s
+/// primitives, if it is generic over them. The macro also installs
+/// [`CountingAllocator`](crate::CountingAllocator), by which heap leaks are found.
+///
+/// ```no_run
+/// # use std::{collections::VecDeque, sync::{Arc, Mutex}};
+/// use qverify::{Adapter, Contract, Item, Pop, Push};
+///
+/// struct Locked;
+///
+/// impl<T: Item> Adapter<T> for Locked {
+///     type Producer = Arc<Mutex<VecDeque<T>>>;
+///     type Consumer = Arc<Mutex<VecDeque<T>>>;
+///
+///     const CONTRACT: Contract = Contract::STRICT.unbounded();
+///
+///     fn create(_capacity: usize) -> (Self::Producer, Self::Consumer) {
+///         let queue = Arc::new(Mutex::default());
+///         (queue.clone(), queue)
+///     }
+///     fn try_push(queue: &mut Self::Producer, item: T) -> Push<T> {
+///         queue.lock().unwrap().push_back(item);
+///         Push::Done
+///     }
+///     fn try_pop(queue: &mut Self::Consumer) -> Pop<T> {
+///         Pop::or_empty(queue.lock().unwrap().pop_front())
+///     }
+/// }
+///
+/// qverify::main!(Locked);
+/// ```
+#[macro_export]
+macro_rules! main {
+    ($($adapter:ty $(=> $modelled:ty)?),+ $(,)?) => {
+        #[global_allocator]
+        static QVERIFY_ALLOCATOR: $crate::CountingAllocator = $crate::CountingAllocator;
+
+        fn main() -> ::std::process::ExitCode {
+            let subjects = ::std::vec![$(
+                $crate::Subject::new::<$adapter>(
+                    $crate::harness::subject_name(::std::stringify!($adapter)),
+                )$(.modelled::<$modelled>())?
+            ),+];
+            let folder = ::std::env!("CARGO_MANIFEST_DIR");
+            $crate::harness::main($crate::harness::Package::new(folder, subjects))
+        }
+    };
+}
+
+/// The body of the `main` that [`main!`](crate::main) writes.
+pub fn main(package: Package) -> ExitCode {
+    crate::worker::serve_if_asked(|name| package.find(name));
+    if std::env::args_os().nth(1).is_some_and(|first| first == SERVE_FLAG) {
+        service::serve(&package)
+    } else {
+        libtest::run(&package)
+    }
+}
