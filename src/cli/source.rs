@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -30,7 +31,14 @@ impl Source {
             return Err(Error::Usage(format!("{name}: larger than the limit of {limit_mib} MiB")));
         }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Self { name, text: text.into_owned() };
+        let text = match text {
+            // A history can be hundreds of megabytes, so text that is already right is not copied.
+            Cow::Borrowed(text) if text.len() == bytes.len() => {
+                String::from_utf8(bytes).expect("the decoder borrows only UTF-8")
+            }
+            text => text.into_owned(),
+        };
+        let source = Self { name, text };
         if malformed {
             let at = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
             let fault = InputError::at(at..at, "this is not UTF-8 text; save the file as UTF-8");

@@ -150,13 +150,13 @@ struct Excerpt<'a> {
 }
 
 impl Excerpt<'_> {
-    /// The excerpt's own tick that no order gets past, if the plain search proves that.
+    /// The slot of the whole schedule that no order gets past, if the plain search proves that.
     fn refute(&self, steps: &mut u64) -> Option<u32> {
         let allowed = STEPS_EACH.min(*steps);
         let mut left = allowed;
         let outcome = plain::search(&self.schedule, &self.hints, &mut left);
         *steps -= allowed - left;
-        if let Outcome::Refuted(tick) = outcome { Some(tick) } else { None }
+        if let Outcome::Refuted(own) = outcome { Some(self.slots[own as usize]) } else { None }
     }
 }
 
@@ -278,14 +278,12 @@ impl<'a> Pool<'a> {
         let mut fuller = [parts, &self.few_counted(parts).unwrap_or_default()].concat();
         fuller.sort_unstable();
         let excerpts = [Pool::new(self.items, &fuller).excerpt(&fuller), self.excerpt(parts)];
-        let (excerpt, tick) = excerpts
+        let (excerpt, culprit) = excerpts
             .iter()
             .find_map(|excerpt| Some((excerpt, excerpt.refute(&mut { STEPS_EACH })?)))
             .expect("these parts were refuted before");
 
         let whole = self.items.schedule;
-        let stuck = excerpt.schedule.ids().filter(|&own| excerpt.schedule.window(own).end == tick);
-        let culprits: Vec<u32> = stuck.map(|own| excerpt.slots[own as usize]).collect();
         let remarks: Vec<(u32, String)> = (excerpt.slots.iter().zip(&excerpt.hints.unseen))
             .filter(|_| whole.history.capacity().is_some())
             .filter_map(|(&slot, unseen)| Some((slot, remark(whole.call(slot).op, unseen)?)))
@@ -297,10 +295,10 @@ impl<'a> Pool<'a> {
             lines.iter().map(u32::to_string).collect::<Vec<_>>().join(", "),
             whole.history.capacity().map(|all| format!(" in a queue of {all}")).unwrap_or_default(),
             if remarks.is_empty() { "" } else { ", allowing for the other values in it" },
-            whole.cite(culprits[0]),
+            whole.cite(culprit),
         );
         let context = excerpt.slots.clone();
-        Violation { kind: "not-linearizable", message, culprits, context, remarks }
+        Violation { kind: "not-linearizable", message, culprit, context, remarks }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Pairs each push with the call that took its value out again.
 
-use std::collections::hash_map::Entry;
+use std::collections::hash_map::{Entry, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::schedule::{NEVER, NONE, Schedule, Window};
 use super::show::Violation;
@@ -69,6 +70,28 @@ struct Occurrences {
     latest: u32,
 }
 
+type Values = HashMap<u64, Occurrences, BuildHasherDefault<RunHasher>>;
+
+/// Values are mostly counters. This keeps each run of 16 side by side, which saves cache misses.
+#[derive(Default)]
+struct RunHasher(u64);
+
+impl Hasher for RunHasher {
+    fn write_u64(&mut self, value: u64) {
+        // The table picks a bucket by the low bits, and tells neighbours apart by the high ones.
+        let place = value % 16;
+        self.0 = FxBuildHasher.hash_one(value / 16).wrapping_add(place << 60 | place);
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = FxBuildHasher.hash_one(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 impl<'a> Items<'a> {
     /// Equal values leave in the order in which they came. So a value may repeat, as long as its
     /// pushes have a known order, its pops have too, and no push or pop is pending.
@@ -78,7 +101,7 @@ impl<'a> Items<'a> {
         let links = vec![Link { gives: NONE, takes: NONE }; schedule.slots.len()];
         let mut items =
             Self { schedule, all: Vec::with_capacity(pushes), links, removers: Vec::new() };
-        let mut values = FxHashMap::with_capacity_and_hasher(pushes, FxBuildHasher);
+        let mut values = Values::with_capacity_and_hasher(pushes, BuildHasherDefault::new());
         let next_alike = items.add_pushes(&mut values)?;
         items.add_pops(&mut values, &next_alike)?;
         if let Some(&first) = items.removers.first() {
@@ -89,10 +112,7 @@ impl<'a> Items<'a> {
     }
 
     /// Returns, for each item, the next that has its value.
-    fn add_pushes(
-        &mut self,
-        values: &mut FxHashMap<u64, Occurrences>,
-    ) -> Result<Vec<u32>, Unlinked> {
+    fn add_pushes(&mut self, values: &mut Values) -> Result<Vec<u32>, Unlinked> {
         let schedule = self.schedule;
         let mut next_alike = vec![NONE; self.all.capacity()];
         let (mut repeat, mut any_pending) = (None, false);
@@ -129,11 +149,7 @@ impl<'a> Items<'a> {
         }
     }
 
-    fn add_pops(
-        &mut self,
-        values: &mut FxHashMap<u64, Occurrences>,
-        next_alike: &[u32],
-    ) -> Result<(), Unlinked> {
+    fn add_pops(&mut self, values: &mut Values, next_alike: &[u32]) -> Result<(), Unlinked> {
         let schedule = self.schedule;
         for slot in schedule.ids() {
             let Some(value) = schedule.call(slot).op.takes() else { continue };

@@ -137,10 +137,12 @@ fn search_fast(items: &Items, mut steps: u64) -> Decision {
 fn search_plain(schedule: &Schedule, repeat: u32, mut steps: u64) -> Decision {
     match plain::search(schedule, &Hints::default(), &mut steps) {
         Outcome::Found(order) => Decision::Order(order),
-        Outcome::Refuted(tick) => Decision::Violation(excerpt::dead_end(schedule, tick)),
-        Outcome::OutOfBudget(tick) => Decision::Unknown(format!(
+        Outcome::Refuted(slot) => {
+            Decision::Violation(excerpt::dead_end(schedule, schedule.window(slot).end))
+        }
+        Outcome::OutOfBudget(slot) => Decision::Unknown(format!(
             "{}; {} repeats a value, and histories of distinct values are judged much faster",
-            gave_up(schedule, tick),
+            gave_up(schedule, schedule.window(slot).end),
             schedule.cite(repeat),
         )),
     }

@@ -17,9 +17,9 @@ const MAX_REMEMBERED_WORDS: usize = 64 << 20;
 pub(super) enum Outcome {
     /// These slots, in this order, explain every result.
     Found(Vec<u32>),
-    /// No order does. None got past this tick.
+    /// No order does. None got past this slot.
     Refuted(u32),
-    /// The steps or the memory ran out, with no order past this tick.
+    /// The steps or the memory ran out, with no order past this slot.
     OutOfBudget(u32),
 }
 
@@ -56,20 +56,22 @@ pub(super) fn search(schedule: &Schedule, hints: &Hints, steps: &mut u64) -> Out
     let mut dead_ends = FxHashSet::<Box<[u64]>>::default();
     let mut remembered_words = 0;
     let mut deepest_dead_end = 0;
-    let mut furthest_tick = 0;
+    let (mut furthest, mut stuck) = ((0, 0), 0);
     let mut path: Vec<Taken> = Vec::new();
     let mut untried: Vec<Move> = Vec::new();
     loop {
-        let deadline = state.deadline();
+        let (deadline, due) = state.deadline();
         if deadline == NEVER {
             return Outcome::Found(path.iter().map(|taken| taken.slot).collect());
         }
-        furthest_tick = furthest_tick.max(deadline);
+        if (deadline, path.len()) >= furthest {
+            (furthest, stuck) = ((deadline, path.len()), due);
+        }
         let may_be_known = path.len() <= deepest_dead_end;
         let words = state.heads.len() + if may_be_known { state.values.len() } else { 0 };
         match steps.checked_sub(4 + words as u64 / 4) {
             Some(left) if remembered_words < MAX_REMEMBERED_WORDS => *steps = left,
-            _ => return Outcome::OutOfBudget(furthest_tick),
+            _ => return Outcome::OutOfBudget(stuck),
         }
         let mut floor = untried.len();
         if !(may_be_known && dead_ends.contains(&state.key())) {
@@ -81,7 +83,7 @@ pub(super) fn search(schedule: &Schedule, hints: &Hints, steps: &mut u64) -> Out
             *steps = steps.saturating_sub(words as u64 / 4);
             remembered_words += if dead_ends.insert(key) { words } else { 0 };
             deepest_dead_end = deepest_dead_end.max(path.len());
-            let Some(taken) = path.pop() else { return Outcome::Refuted(furthest_tick) };
+            let Some(taken) = path.pop() else { return Outcome::Refuted(stuck) };
             state.undo(&taken);
             floor = taken.floor;
         }
@@ -122,10 +124,10 @@ struct State<'a> {
 }
 
 impl State<'_> {
-    /// The earliest end of a call that is not placed yet.
-    fn deadline(&self) -> u32 {
+    /// The earliest end of a call that is not placed yet, and its slot.
+    fn deadline(&self) -> (u32, u32) {
         let waiting = self.heads.iter().filter(|&&slot| slot != NONE);
-        waiting.map(|&slot| self.schedule.window(slot).end).min().unwrap_or(NEVER)
+        waiting.map(|&slot| (self.schedule.window(slot).end, slot)).min().unwrap_or((NEVER, NONE))
     }
 
     fn key(&self) -> Box<[u64]> {

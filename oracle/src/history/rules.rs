@@ -11,8 +11,9 @@ const LONGEST_CHAIN: usize = 6;
 /// The rules that need no values: the policy, and closing.
 pub(super) fn of_results(schedule: &Schedule) -> Option<Violation> {
     let closes = schedule.ids().filter(|&slot| schedule.call(slot).op.request() == Request::Close);
-    let first_begun = closes.clone().next();
-    let first_done = closes.min_by_key(|&slot| schedule.window(slot).end);
+    let closes: Vec<u32> = closes.collect();
+    let first_begun = closes.first().copied();
+    let first_done = closes.into_iter().min_by_key(|&slot| schedule.window(slot).end);
     let evicts = schedule.history.evicts();
     schedule.ids().find_map(|slot| {
         let (op, window) = (schedule.call(slot).op, schedule.window(slot));

@@ -10,8 +10,8 @@ pub(super) struct Violation {
     /// The rule's name.
     pub(super) kind: &'static str,
     pub(super) message: String,
-    /// The slots whose results cannot be right.
-    pub(super) culprits: Vec<u32>,
+    /// The slot whose result cannot be right.
+    pub(super) culprit: u32,
     /// The slots that show why.
     pub(super) context: Vec<u32>,
     /// What else the reader needs to know about some of those slots.
@@ -21,11 +21,11 @@ pub(super) struct Violation {
 impl Violation {
     pub(super) fn new(kind: &'static str, message: String, culprit: u32, context: &[u32]) -> Self {
         let context = context.iter().copied().filter(|&slot| slot != NONE).collect();
-        Self { kind, message, culprits: vec![culprit], context, remarks: Vec::new() }
+        Self { kind, message, culprit, context, remarks: Vec::new() }
     }
 
     pub(super) fn finding(self, schedule: &Schedule) -> Finding {
-        let mut slots = [self.culprits.as_slice(), &self.context].concat();
+        let mut slots = [self.context.as_slice(), &[self.culprit]].concat();
         slots.sort_unstable();
         slots.dedup();
         let mut threads: Vec<u64> = slots.iter().map(|&slot| schedule.call(slot).thread).collect();
@@ -43,7 +43,7 @@ impl Violation {
                 end: (!call.op.is_pending()).then_some(call.end),
                 label: schedule.label(slot),
                 detail: Some(detail),
-                marked: self.culprits.contains(&slot),
+                marked: slot == self.culprit,
             }
         };
         let lane = |&thread: &u64| format!("thread {}", schedule.history.spell(thread));

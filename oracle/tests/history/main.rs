@@ -1,6 +1,9 @@
 //! The history checker, through its public interface.
 
 mod agreement;
+mod explanations;
+mod format;
+mod long;
 mod reference;
 mod simulation;
 mod threads;

@@ -86,10 +86,7 @@ fn record_queue(
 }
 
 fn assert_linearizable(history: &History, run: &str) {
-    let start = std::time::Instant::now();
     let judgement = judge(history, Relaxation::STRICT, Budget::of(evidence::Profile::Quick));
-    let (calls, elapsed) = (history.calls().len(), start.elapsed());
-    println!("{run}: {calls} calls in {elapsed:.0?}");
     if judgement != Judgement::Linearizable {
         let path = format!("{}/unexplained.jsonl", env!("CARGO_TARGET_TMPDIR"));
         history.write(std::fs::File::create(&path).unwrap()).unwrap();

@@ -4,6 +4,11 @@
 //! such pairs are innocent, and each innocent pair doubles the work of backing up. So the search
 //! *supposes* that the item were the oldest and goes on. If that fails too, the blame is whatever
 //! made it fail. Only if it gets well past every failure so far is the pair itself blamed.
+//!
+//! A blamed pair was pushed a whole queueful of calls ago, and trying every alternative in between
+//! seldom helps. So at first the search *leaps* over those. An order that it finds is an order all
+//! the same; but if it gets stuck after a leap it starts again, leaping less, and in the end not at
+//! all. It refutes a history only in an attempt with no leap.
 
 use super::dead_ends::DeadEnds;
 use super::moves::{Front, Moves};
@@ -14,11 +19,17 @@ use crate::history::schedule::{NEVER, NONE};
 
 /// How many calls past the furthest failure a supposition must get.
 const MARGIN: usize = 16;
+/// In the first attempt, how many calls are backed up with care before a leap,
+const FIRST_CARE: usize = 32;
+/// and how many times more in each further attempt.
+const MORE_CARE: usize = 8;
 /// After so many steps with no progress, the caller is told.
 const PATIENCE: u64 = 2_000_000;
-/// Dead ends are forgotten at the next progress once they take this much memory,
-const TIDY_BYTES: usize = 16 << 20;
-/// and the search gives up if they take this much with no progress.
+/// Old dead ends are forgotten each time that the new ones take this much memory.
+const TIDY_BYTES: usize = 8 << 20;
+/// A dead end is old once the queue's contents have been replaced this many times.
+const KEPT_QUEUEFULS: usize = 6;
+/// The search gives up if its dead ends take this much memory.
 const MAX_BYTES: usize = 1 << 30;
 
 /// Why [`Search::run`] returned.
@@ -41,6 +52,7 @@ pub(in crate::history) struct Search<'a> {
     state: State<'a>,
     moves: Moves,
     dead_ends: DeadEnds,
+    tidy_at_bytes: usize,
     /// The moves made, each with the floors of the state that it was made in.
     path: Vec<(Made, Floors)>,
     /// The moves not tried yet, of every state on the path.
@@ -53,6 +65,11 @@ pub(in crate::history) struct Search<'a> {
     furthest: (usize, u32),
     steps_without_progress: u64,
     stall_reported: bool,
+    /// How far below `anchor` every alternative is tried.
+    care: usize,
+    /// The depth of the latest failure, or of the push that it was blamed on.
+    anchor: usize,
+    has_leapt: bool,
 }
 
 impl<'a> Search<'a> {
@@ -63,6 +80,7 @@ impl<'a> Search<'a> {
             state: State::new(Plan::new(items)?),
             moves: Moves::default(),
             dead_ends: DeadEnds::new(calls),
+            tidy_at_bytes: TIDY_BYTES,
             path: Vec::with_capacity(calls),
             untried: Vec::new(),
             blame: Vec::new(),
@@ -70,6 +88,9 @@ impl<'a> Search<'a> {
             furthest: (0, 0),
             steps_without_progress: 0,
             stall_reported: false,
+            care: FIRST_CARE,
+            anchor: 0,
+            has_leapt: false,
         })
     }
 
@@ -98,24 +119,45 @@ impl<'a> Search<'a> {
             if *steps == 0 || self.dead_ends.bytes() > MAX_BYTES {
                 return Stop::OutOfBudget;
             }
-            if self.steps_without_progress > PATIENCE && !self.stall_reported {
-                self.stall_reported = true;
-                return Stop::Stalled;
+            if self.steps_without_progress > PATIENCE {
+                if !std::mem::replace(&mut self.stall_reported, true) {
+                    return Stop::Stalled;
+                }
+                if self.has_leapt {
+                    self.start_again();
+                    continue;
+                }
             }
             let mut work = 1 + self.state.heads.len() as u64 / 8;
             if self.advance(&front, &mut work).is_none() {
-                return Stop::Refuted;
+                if !self.has_leapt {
+                    return Stop::Refuted;
+                }
+                self.start_again();
             }
             *steps = steps.saturating_sub(work);
             self.steps_without_progress += work;
         }
     }
 
+    fn start_again(&mut self) {
+        self.path.drain(..).rev().for_each(|(made, _)| self.state.undo(made));
+        self.untried.clear();
+        self.blame.clear();
+        self.supposed.clear();
+        self.dead_ends.forget_before(usize::MAX);
+        self.care = self.care.saturating_mul(MORE_CARE);
+        (self.anchor, self.has_leapt) = (0, false);
+        self.note_progress(0);
+    }
+
     fn note_progress(&mut self, deadline: u32) {
         self.furthest = (self.path.len(), deadline);
         (self.steps_without_progress, self.stall_reported) = (0, false);
-        if self.dead_ends.bytes() > TIDY_BYTES {
-            self.dead_ends.clear();
+        if self.dead_ends.bytes() > self.tidy_at_bytes {
+            let reach = KEPT_QUEUEFULS * 2 * (self.state.len() as usize + self.state.heads.len());
+            self.dead_ends.forget_before(self.path.len().saturating_sub(reach));
+            self.tidy_at_bytes = TIDY_BYTES + 2 * self.dead_ends.bytes();
         }
     }
 
@@ -124,6 +166,7 @@ impl<'a> Search<'a> {
         let depth = self.path.len();
         let mut floors =
             Floors { untried: self.untried.len() as u32, blame: self.blame.len() as u32 };
+        self.anchor = self.anchor.max(depth);
         if let Some(&(at, pair)) = self.supposed.last()
             && (front.deadline == NEVER || depth > at.max(self.furthest.0) + MARGIN)
         {
@@ -140,7 +183,7 @@ impl<'a> Search<'a> {
             *work += self.moves.find(&self.state, front, &mut self.untried) / 4;
         }
 
-        while self.untried.len() == floors.untried as usize {
+        while self.is_exhausted(floors) {
             let blame = &mut self.blame[floors.blame as usize..];
             blame.sort_unstable();
             let mut previous = None;
@@ -160,6 +203,19 @@ impl<'a> Search<'a> {
         Some(())
     }
 
+    /// Whether this state has no move left, or its moves are leapt over.
+    fn is_exhausted(&mut self, floors: Floors) -> bool {
+        let has_moves = self.untried.len() > floors.untried as usize;
+        let leaps = has_moves
+            && self.blame.len() > floors.blame as usize
+            && self.path.len().saturating_add(self.care) < self.anchor;
+        if leaps {
+            self.untried.truncate(floors.untried as usize);
+            self.has_leapt = true;
+        }
+        leaps || !has_moves
+    }
+
     /// Undoes the last move, hands the blame above `floors` to the state before it, and returns
     /// that state's floors.
     fn retreat(&mut self, floors: Floors) -> Option<Floors> {
@@ -167,7 +223,11 @@ impl<'a> Search<'a> {
         self.state.undo(made);
         self.supposed.pop_if(|(at, _)| *at == self.path.len());
         // That the entry just pushed is behind another follows from the move, whatever the order.
+        let blamed = self.blame.len();
         retain_from(&mut self.blame, floors.blame, |pair| pair.behind != made.chosen.gives);
+        if self.blame.len() < blamed {
+            self.anchor = self.path.len();
+        }
         Some(earlier)
     }
 }

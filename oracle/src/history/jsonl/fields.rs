@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error, Visitor};
 
 /// One call.
-#[derive(Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, expecting = "a call in braces")]
 pub(super) struct Fields<'a> {
     #[serde(borrow)]
@@ -41,15 +41,21 @@ impl Scalar<'_> {
     }
 
     /// The meaning of whichever of `words` this is, in any letter case.
+    #[inline]
     pub(super) fn word<T: Copy>(&self, field: &str, words: &[(&str, T)]) -> Result<T, String> {
         if let Self::Text(text) = self
             && let Some((_, meaning)) =
-                words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim_ascii()))
+                words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text))
         {
             return Ok(*meaning);
         }
+        Err(self.refuse_word(field, words))
+    }
+
+    #[cold]
+    fn refuse_word<T>(&self, field: &str, words: &[(&str, T)]) -> String {
         let words: Vec<String> = words.iter().map(|(word, _)| format!("{word:?}")).collect();
-        Err(self.refuse(field, &format!("one of {}", words.join(", "))))
+        self.refuse(field, &format!("one of {}", words.join(", ")))
     }
 
     /// The message that says that `field` should have been `wanted`.

@@ -2,6 +2,7 @@
 
 mod fields;
 mod read;
+mod scan;
 mod write;
 
 /// The version of the format that this release reads and writes.

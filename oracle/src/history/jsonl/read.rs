@@ -3,8 +3,8 @@ use queue::Overflow;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::VERSION;
 use super::fields::{Fields, Scalar};
+use super::{VERSION, scan};
 use crate::history::{Call, History, Op, Request};
 
 const HEADER: &str =
@@ -59,7 +59,11 @@ impl History {
         let mut reader = Reader { evicts, names: Vec::new(), ids: FxHashMap::default() };
         let (mut calls, mut numbers) = (Vec::new(), Vec::new());
         for (number, line) in lines {
-            let call = object(line).and_then(|fields| reader.call(&fields));
+            let mut fields = Fields::default();
+            if scan::simple_call(line, &mut fields).is_none() {
+                fields = object(line).map_err(|message| refuse(number, message))?;
+            }
+            let call = reader.call(&fields);
             calls.push(call.map_err(|message| refuse(number, message))?);
             numbers.push(number);
         }
