@@ -75,3 +75,18 @@ fn the_consumer_exits_when_its_standard_input_closes() {
     child.stderr.take().unwrap().read_to_string(&mut said).unwrap();
     assert_eq!((child.wait().unwrap().code(), said.as_str()), (Some(0), ""));
 }
+
+#[test]
+fn fan_out_passes_on_every_engine_and_each_engine_catches_its_faults() {
+    let checks = passing("fan-out/");
+    for policy in Policy::ALL {
+        let churn = find(&checks, &format!("fan-out/churn/{policy}/loom"));
+        assert!(churn["counts"]["schedules"].as_u64() > Some(1), "{churn}");
+    }
+    for fault in ["latest-drops-newest", "stops-at-first-failure", "join-waits-for-evicted"] {
+        assert_eq!(
+            find(&checks, &format!("planted/fan-out/{fault}"))["caught_by"],
+            json!(["threads", "shuttle-random", "shuttle-pct", "loom"])
+        );
+    }
+}

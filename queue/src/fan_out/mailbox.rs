@@ -139,21 +139,14 @@ impl<T: Send, P: Primitives> Mailbox<T, P> {
         deadline: Option<P::Deadline>,
     ) -> P::Guard<'_, State<T>> {
         let mut state = P::lock(&self.state);
-        for round in 0.. {
-            if !state.blocks(waiter) {
-                return state;
-            }
+        // With more subscribers than cores, one that sleeps as soon as its queue is empty has to be
+        // woken for every item. Backing off first lets items gather.
+        let (mut round, mut keep_trying) = (0, true);
+        while keep_trying && state.blocks(waiter) {
             drop(state);
-            let keep_trying = P::back_off(round);
-            // With more subscribers than cores, one that sleeps as soon as its queue is empty has
-            // to be woken for every item. Giving way first lets items gather.
-            if keep_trying && round > 0 {
-                std::thread::yield_now();
-            }
+            keep_trying = P::back_off(round);
+            round += 1;
             state = P::lock(&self.state);
-            if !keep_trying {
-                break;
-            }
         }
         let mut timed_out = false;
         while !timed_out && state.blocks(waiter) {
