@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use evidence::{Check, InputError, SavedFailure, Verdict};
 use stress::Effort;
 
-use crate::checks::{Recipe, conclude};
+use crate::checks::{PATIENCE_MS, Recipe, conclude};
 use crate::harness::FAILURES_FOLDER;
-use crate::worker::{Method, Target, Task, Worker};
+use crate::worker::{Instrumented, Method, Target, Task, Worker};
 
 /// How long a race that was seen on real threads is given to happen again.
 const REPLAY_RACE_US: u64 = 5_000_000;
@@ -101,6 +101,11 @@ impl Saved {
         &self.recipe.target
     }
 
+    /// Whether a model checker found it.
+    pub fn is_model_checked(&self) -> bool {
+        self.recipe.task.search().is_some()
+    }
+
     /// The folder of its adapter package, given that it was read from `file`; none for a built-in
     /// check. A committed failure belongs to the package that holds it, wherever it was first saved.
     pub fn package(&self, file: &Path) -> Option<PathBuf> {
@@ -135,6 +140,13 @@ impl Saved {
                 self.target()
             )));
         }
+        // Under `cargo test` there is no instrumented build, and real threads are all there is.
+        if task.needs_instrumenting(target)
+            && Instrumented::given().is_none()
+            && let Task::Script { method, .. } = &mut task
+        {
+            *method = Method::Threads(Effort { seed: 0, race_us, patience_ms: PATIENCE_MS });
+        }
         if let Task::Script { method: Method::Threads(effort), .. }
         | Task::Program(Method::Threads(effort)) = &mut task
         {
@@ -142,7 +154,7 @@ impl Saved {
         }
         let mut check =
             Check::new(format!("replay of a saved {} failure", self.kind)).named(&self.check);
-        conclude(&mut check, &self.recipe, Worker::new(self.target()).run(&task));
+        conclude(&mut check, &self.recipe, Worker::new(target).run(&task));
         Ok(check)
     }
 }

@@ -26,7 +26,7 @@
 //!     }
 //! }
 //!
-//! let search = Search::Loom { preemptions: 2, injections: 1, max_schedules: 1_000 };
+//! let search = Search::Loom { preemptions: 2, injections: 1, max_schedules: 1_000, spare_schedules: 0 };
 //! let program = std::sync::Arc::new(|| CountToTwo.run::<model_check::Model>());
 //! let trial = model_check::explore_program(program, search, |_| std::process::exit(1));
 //! assert_eq!(trial.end, End::Passed);
@@ -38,6 +38,7 @@
 //! and a search replaces the panic hook. Run searches in a child process, as `qverify` does.
 //! `docs/model-checking.md` lists what each engine cannot see.
 
+mod answer;
 mod engine;
 mod model;
 mod rt;
@@ -45,6 +46,6 @@ mod script;
 mod search;
 
 pub use model::Model;
-pub use rt::progress;
+pub use rt::{Mutation, Operation, OrderingUse, Strength, progress};
 pub use script::explore_script;
 pub use search::{Search, explore_program};

@@ -65,8 +65,8 @@ impl<V: Word> Atomic<V> {
     fn update(&self, update: Update, success: Ordering, failure: Ordering) -> Result<V, V> {
         let (id, site) = (self.id, Site::caller());
         let life = self.life;
-        let result = rt::update(id, update, success, failure, site, move || {
-            rt::access(life, Access::Atomic, site)
+        let result = rt::update(id, update, success, failure, site, move |_| {
+            rt::access(life, Access::AtomicWrite, site)
         });
         result.map(V::from_bits).map_err(V::from_bits)
     }
@@ -84,7 +84,9 @@ impl<V: Word> primitives::Atomic<V> for Atomic<V> {
 
     fn load(&self, order: Ordering) -> V {
         let (life, site) = (self.life, Site::caller());
-        V::from_bits(rt::load(self.id, order, site, move || rt::access(life, Access::Atomic, site)))
+        V::from_bits(rt::load(self.id, order, site, move || {
+            rt::access(life, Access::AtomicRead, site)
+        }))
     }
 
     fn store(&self, value: V, order: Ordering) {
@@ -127,7 +129,7 @@ impl<V: Word> primitives::Atomic<V> for Atomic<V> {
 
 impl<V> Drop for Atomic<V> {
     fn drop(&mut self) {
-        rt::access(self.life, Access::Free, Site::Drop);
+        rt::access(self.life, Access::Free, Site::Unknown);
     }
 }
 
@@ -149,7 +151,7 @@ impl<T> primitives::Cell<T> for Cell<T> {
 
 impl<T> Drop for Cell<T> {
     fn drop(&mut self) {
-        rt::access(self.id, Access::Free, Site::Drop);
+        rt::access(self.id, Access::Free, Site::Unknown);
     }
 }
 
@@ -165,7 +167,7 @@ impl Primitives for Model {
 
     fn lock<T: Send>(mutex: &Mutex<T>) -> Guard<'_, T> {
         let site = Site::caller();
-        rt::lock(mutex.id, site);
+        rt::lock_if(mutex.id, true, site);
         Guard { mutex, site }
     }
 

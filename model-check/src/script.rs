@@ -5,26 +5,33 @@ use std::time::Duration;
 use oracle::judge::{Referee, Stamps};
 use oracle::play::{Host, Log, Outcome, Poller, Stage};
 use oracle::script::Op;
-use oracle::{Contract, Exit, Ledger, Opener, Script, Trial};
+use oracle::{Exit, Ledger, Opener, Script, Subject, Trial};
 
-use crate::rt::{self, Calls};
+use crate::rt::{self, Calls, Mutation, Setup};
 use crate::search::{Search, explore};
 
 /// Searches the schedules of a script, in a pass for linearizability and one for weak orderings.
-/// `opener` makes the queue on [`Model`](crate::Model).
+///
+/// A subject that is not [`modelled`](Subject::modelled) is run as it is, which takes a program that
+/// `qverify check` has instrumented. In any other, the search is inconclusive.
 pub fn explore_script(
-    opener: Opener,
-    contract: Contract,
+    subject: &Subject,
     script: &Script,
     search: Search,
+    mutation: Mutation,
     exit: Exit,
 ) -> Trial {
     let calls = Calls { script: Arc::new(script.clone()), log: Arc::new(Log::default()) };
-    let run =
-        Arc::new(Run { opener, calls: calls.clone(), referee: Mutex::new(Referee::new(contract)) });
+    let opener = subject.modelled.unwrap_or(subject.real);
+    let run = Arc::new(Run {
+        opener,
+        calls: calls.clone(),
+        referee: Mutex::new(Referee::new(subject.contract)),
+    });
     let body = run.clone();
+    let setup = Setup { calls: Some(calls), is_instrumented: subject.modelled.is_none(), mutation };
     let passes = [Stamps::Synchronising, Stamps::Loose];
-    let mut trial = explore(Arc::new(move || body.execute()), Some(calls), search, &passes, exit);
+    let mut trial = explore(Arc::new(move || body.execute()), setup, search, &passes, exit);
     trial.counts.insert("histories".to_owned(), run.referee().histories());
     trial
 }
@@ -72,7 +79,7 @@ struct Unparker(usize);
 
 impl Wake for Unparker {
     fn wake(self: Arc<Self>) {
-        rt::unpark(self.0, rt::Site::Executor);
+        rt::unwatched(|| rt::unpark(self.0, rt::Site::Unknown));
     }
 }
 
@@ -85,8 +92,11 @@ impl Host for Scheduled {
         rt::enter_call(op == Op::Drop);
     }
 
-    fn leave(&self, _outcome: &Outcome) -> (u64, u64) {
-        rt::leave_call()
+    fn leave(&self, outcome: &Outcome) -> (u64, u64) {
+        if let Outcome::Items(record) = outcome {
+            rt::disown(record.as_ptr().addr());
+        }
+        rt::leave_call(matches!(outcome, Outcome::Item(_)))
     }
 
     fn clock(&self) -> Duration {
@@ -98,7 +108,7 @@ impl Host for Scheduled {
         loop {
             match poller(&mut Context::from_waker(&waker)) {
                 Poll::Ready(outcome) => return outcome,
-                Poll::Pending => rt::park(None, rt::Site::Executor),
+                Poll::Pending => rt::unwatched(|| rt::park(None, rt::Site::Unknown)),
             }
         }
     }

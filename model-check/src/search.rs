@@ -36,6 +36,9 @@ pub enum Search {
         injections: usize,
         /// Past this many schedules the search is inconclusive.
         max_schedules: u64,
+        /// It then tries one more preemption for up to this many, and counts whether that was complete.
+        #[serde(default)]
+        spare_schedules: u64,
     },
 }
 
@@ -57,33 +60,46 @@ pub fn explore_program(
     exit: Exit,
 ) -> Trial {
     let body = Arc::new(move || program().unwrap_or_else(|finding| rt::fail(*finding)));
-    explore(body, None, search, &[Stamps::Loose], exit)
+    explore(body, rt::Setup::default(), search, &[Stamps::Loose], exit)
 }
 
 /// Runs `body` in each of the passes.
 pub(crate) fn explore(
     body: Body,
-    calls: Option<rt::Calls>,
+    setup: rt::Setup,
     search: Search,
     passes: &[Stamps],
     exit: Exit,
 ) -> Trial {
-    rt::begin_search(exit, calls);
-    let end = match search {
+    /// loom needs every execution to be repeatable, so statics must be set up before its first.
+    const WARM_UP_SCHEDULES: u64 = 16;
+    let is_instrumented = setup.is_instrumented;
+    rt::begin_search(exit, setup);
+    match search {
         Search::ShuttleRandom { seed, schedules } => {
             engine::shuttle::random(body, passes, seed, schedules)
         }
         Search::ShuttlePct { seed, schedules, depth } => {
             engine::shuttle::pct(body, passes, seed, schedules, depth)
         }
-        Search::Loom { preemptions, injections, max_schedules } => {
-            engine::loom::explore(&body, passes, preemptions, injections, max_schedules)
+        Search::Loom { preemptions, injections, max_schedules, spare_schedules } => {
+            if is_instrumented {
+                engine::shuttle::random(body.clone(), passes, 0, WARM_UP_SCHEDULES);
+            }
+            if !engine::loom::explore(&body, passes, preemptions, injections, max_schedules) {
+                return rt::end_search(End::Inconclusive(format!(
+                    "loom's search was not complete after {max_schedules} schedules"
+                )));
+            }
+            if spare_schedules > 0 {
+                let budget = rt::tally().schedules.saturating_add(spare_schedules);
+                let is_complete =
+                    engine::loom::explore(&body, passes, preemptions + 1, injections, budget);
+                let mut trial = rt::end_search(End::Passed);
+                trial.counts.insert("complete_one_deeper".to_owned(), is_complete.into());
+                return trial;
+            }
         }
-    };
-    let tally = rt::end_search();
-    tally.trial(if tally.schedules == 0 {
-        End::Inconclusive("no schedule was run".to_owned())
-    } else {
-        end
-    })
+    }
+    rt::end_search(End::Passed)
 }

@@ -9,7 +9,7 @@ use stress::Effort;
 use crate::worker::{Method, Task};
 
 /// How long every thread must be stuck before it is reported as a hang.
-pub(super) const PATIENCE_MS: u64 = 3_000;
+pub(crate) const PATIENCE_MS: u64 = 3_000;
 /// The same where a hang is expected, and a wrong call costs no false alarm.
 pub(super) const HASTY_PATIENCE_MS: u64 = 100;
 
@@ -56,6 +56,7 @@ impl Engine {
                 preemptions: profile.pick(1, 2, 3),
                 injections: profile.pick(1, 1, 2),
                 max_schedules: profile.pick(100_000, 300_000, 10_000_000),
+                spare_schedules: 0,
             },
         })
     }
@@ -70,25 +71,36 @@ impl Engine {
     ) -> Vec<Task> {
         let mut scripts = family.scripts(subject, settings);
         scripts.retain(|script| self == Self::Threads || script.item == ItemKind::Plain);
-        let race_time = race_time / scripts.len().max(1) as u32;
+        let count = scripts.len().max(1) as u32;
         let mut seeds = fastrand::Rng::with_seed(settings.seed);
-        let task = |script: Script| Task::Script {
-            script,
-            method: self.method(Settings { seed: seeds.u64(..), ..settings }, race_time),
+        let task = |script: Script| {
+            let method = match self
+                .method(Settings { seed: seeds.u64(..), ..settings }, race_time / count)
+            {
+                Method::Model(search) if subject.modelled.is_none() => {
+                    Method::Model(for_a_published_crate(search, settings.profile, count))
+                }
+                method => method,
+            };
+            Task::Script { script, method }
         };
         scripts.into_iter().map(task).collect()
     }
+}
 
-    /// What a pass means.
-    pub(super) fn reach(self, profile: Profile, is_complete: bool) -> String {
-        match self.method(Settings { seed: 0, profile }, Duration::ZERO) {
-            Method::Model(Search::Loom { preemptions, injections, .. }) => {
-                let extent = if is_complete { "complete" } else { "not complete" };
-                format!("{extent} within {preemptions} preemptions, {injections} of them injected")
-            }
-            _ => "sampled".to_owned(),
+/// A published crate's calls take many times the steps of ours. So shuttle samples more, and loom
+/// must complete one preemption fewer, and then goes as far into the next as a family's budget lets.
+fn for_a_published_crate(mut search: Search, profile: Profile, scripts: u32) -> Search {
+    match &mut search {
+        Search::ShuttleRandom { schedules, .. } | Search::ShuttlePct { schedules, .. } => {
+            *schedules *= 3
+        }
+        Search::Loom { preemptions, spare_schedules, .. } => {
+            *preemptions = profile.pick(1, 1, 2);
+            *spare_schedules = profile.pick(0, 6_000, 500_000) / u64::from(scripts);
         }
     }
+    search
 }
 
 impl Method {

@@ -32,6 +32,7 @@ pub(super) fn hastened(tasks: &[Task]) -> Cow<'_, [Task]> {
                     *method = method.with_patience_ms(LATER_PATIENCE_MS);
                 }
                 Task::Delivery(delivery) => delivery.patience_ms = LATER_PATIENCE_MS,
+                Task::Mutant { .. } => {}
             }
         }
     }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use evidence::Settings;
 
-use super::{engine::Engine, queues::with_reach, tasks::check};
+use super::{engine::Engine, modelled::with_reach, tasks::check};
 use crate::Entry;
 use crate::worker::{NamedProgram, Target, Task};
 
@@ -22,11 +22,8 @@ pub fn program_entries(
         let target = Target::Program(program.clone());
         let entry =
             Entry::new(suite, format!("{}/{}", program.name, engine.name()), move |context| {
-                with_reach(
-                    check(summary, &target, &[task(engine, context.settings)]),
-                    engine,
-                    context.settings.profile,
-                )
+                let task = task(engine, context.settings);
+                with_reach(check(summary, &target, std::slice::from_ref(&task)), task.search())
             });
         if engine == Engine::Threads { entry.exclusive() } else { entry }
     };

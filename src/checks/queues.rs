@@ -1,12 +1,13 @@
 use std::time::Duration;
 
-use evidence::{Check, Profile, Settings, Verdict};
+use evidence::{Profile, Settings};
 use oracle::generate::{ALONE, Family, RACES};
 use oracle::{Room, Subject};
 use stress::Delivery;
 
 use super::coverage::coverage_entry;
 use super::engine::{Engine, PATIENCE_MS};
+use super::modelled::model_entries;
 use super::tasks::check;
 use crate::Entry;
 use crate::worker::{Target, Task};
@@ -20,15 +21,13 @@ const MANY: usize = 4;
 /// The subjects share the time that the profile gives to races on real threads.
 pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<Entry> {
     let race_time = Duration::from_millis(profile.pick(1_000, 2_000, 60_000));
-    queue_entries_racing_for(subjects, profile, race_time)
+    let mut entries = thread_entries(subjects, profile, race_time);
+    entries.extend(model_entries(subjects, profile, None));
+    entries
 }
 
-/// As [`queue_entries`], with this much time for all the races on real threads.
-pub fn queue_entries_racing_for(
-    subjects: &[Subject],
-    profile: Profile,
-    race_time: Duration,
-) -> Vec<Entry> {
+/// The checks on real threads, with this much time for all their races.
+pub fn thread_entries(subjects: &[Subject], profile: Profile, race_time: Duration) -> Vec<Entry> {
     let races = subjects.iter().flat_map(|subject| families(RACES, subject)).count().max(1) as u32;
     let race_time = race_time / races;
     let mut entries = Vec::new();
@@ -43,17 +42,6 @@ pub fn queue_entries_racing_for(
             families(RACES, subject)
                 .map(|family| on_threads(subject, family, profile, race_time).exclusive()),
         );
-    }
-    for subject in subjects.iter().filter(|subject| subject.modelled.is_some()) {
-        for family in families(RACES, subject) {
-            for engine in Engine::MODELS {
-                // Further blocks of seeds are checks of their own, so that shards can share them.
-                let blocks = if engine == Engine::Loom { 1 } else { profile.pick(1, 1, 4) };
-                entries.extend(
-                    (0..blocks).map(|block| modelled(subject, family, profile, engine, block)),
-                );
-            }
-        }
     }
     entries
 }
@@ -81,36 +69,6 @@ fn on_threads(
         );
         check(family.about, &Target::Queue(subject.clone()), &tasks)
     })
-}
-
-fn modelled(
-    subject: &Subject,
-    family: &'static Family,
-    profile: Profile,
-    engine: Engine,
-    block: u64,
-) -> Entry {
-    let mut id = format!("model-check/{}/{}/{}", subject.name, family.name, engine.name());
-    if block > 0 {
-        id += &format!("/seeds-{}", block + 1);
-    }
-    let subject = subject.clone();
-    Entry::new(SUITE, id, move |context| {
-        let settings = Settings { seed: context.settings.seed.wrapping_add(block << 32), profile };
-        let tasks = engine.tasks(&subject, family, settings, Duration::ZERO);
-        with_reach(check(family.about, &Target::Queue(subject.clone()), &tasks), engine, profile)
-    })
-}
-
-/// Says in the summary how far the search went, and for loom in `complete` too.
-pub(super) fn with_reach(mut check: Check, engine: Engine, profile: Profile) -> Check {
-    let is_complete = check.verdict == Verdict::Pass;
-    if engine != Engine::Threads {
-        check.count("schedules", 0);
-        check.details.insert("complete".to_owned(), (is_complete && engine == Engine::Loom).into());
-    }
-    check.summary = format!("{}; {}", check.summary, engine.reach(profile, is_complete));
-    check
 }
 
 fn deliveries(subject: &Subject) -> Vec<Entry> {

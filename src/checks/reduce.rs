@@ -18,8 +18,7 @@ const LONGEST_ON_THREADS: Duration = Duration::from_secs(3);
 const LEAST_RACE_US: u64 = 30_000;
 
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
-    let mut reducer =
-        Reducer { worker: Worker::new(target.name()), kind: failure.finding.kind.clone() };
+    let mut reducer = Reducer { worker: Worker::new(target), kind: failure.finding.kind.clone() };
     let failure = match (target, &failure.task) {
         (Target::Queue(subject), Task::Script { script, method }) => {
             reducer.script(subject, script.clone(), *method).unwrap_or(failure)
@@ -78,11 +77,7 @@ impl Reducer<'_> {
 
     /// Searches again with fewer preemptions or other seeds, and keeps the simplest trace.
     fn schedule(&mut self, failure: Failure) -> Failure {
-        let (Task::Script { method: Method::Model(search), .. }
-        | Task::Program(Method::Model(search))) = failure.task
-        else {
-            return failure;
-        };
+        let Some(search) = failure.task.search() else { return failure };
         let with_search = |search| match &failure.task {
             Task::Script { script, .. } => {
                 Task::Script { script: script.clone(), method: Method::Model(search) }
@@ -101,9 +96,17 @@ impl Reducer<'_> {
 
 fn alternatives(search: Search) -> Vec<Search> {
     match search {
-        Search::Loom { preemptions, injections, max_schedules } => (0..preemptions)
-            .map(|preemptions| Search::Loom { preemptions, injections, max_schedules })
-            .collect(),
+        Search::Loom { preemptions, injections, max_schedules, spare_schedules } => {
+            let fewer = 0..preemptions + usize::from(spare_schedules > 0);
+            fewer
+                .map(|preemptions| Search::Loom {
+                    preemptions,
+                    injections,
+                    max_schedules,
+                    spare_schedules: 0,
+                })
+                .collect()
+        }
         // PCT switches threads seldom, which makes for traces that are easy to read.
         Search::ShuttleRandom { seed, schedules } | Search::ShuttlePct { seed, schedules, .. } => {
             (1..=6)

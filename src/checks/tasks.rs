@@ -3,7 +3,7 @@ use oracle::play::plan;
 use oracle::{End, Trial};
 use serde::{Deserialize, Serialize};
 
-use super::{hangs, reduce::reduce};
+use super::{hangs, reduce::reduce, retry};
 use crate::worker::{Target, Task, Worker};
 
 /// What reproduces a finding.
@@ -55,7 +55,7 @@ fn next_failure(target: &Target, tasks: &mut &[Task], check: &mut Check) -> Opti
     const MOST_SENT: usize = 256;
     /// One cause of doubt mostly holds for every task, and each may take seconds to show it.
     const MOST_DOUBTS: usize = 3;
-    let mut worker = Worker::new(target.name());
+    let mut worker = Worker::new(target);
     let mut doubts = 0;
     while !tasks.is_empty() && doubts < MOST_DOUBTS {
         for trial in worker.run_all(&tasks[..tasks.len().min(MOST_SENT)]) {
@@ -115,7 +115,12 @@ pub(super) fn check(summary: &str, target: &Target, tasks: &[Task]) -> Check {
     for failure in failures(target, &hangs::hastened(tasks), &mut check) {
         let failure = reduce(target, failure);
         hangs::note(&failure.finding);
+        let again = retry::under_a_model(target, &failure);
         check.fail(failure.into_finding(target.name()));
+        if let Some(mut again) = again.map(|again| reduce(target, again)) {
+            again.finding.message.insert_str(0, "the same calls under a model checker: ");
+            check.fail(again.into_finding(target.name()));
+        }
     }
     check
 }

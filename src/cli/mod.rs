@@ -77,6 +77,9 @@ enum Command {
 }
 
 pub(crate) fn main() -> ExitCode {
+    if let Some(status) = check::wrap_if_asked() {
+        return status;
+    }
     let cli = Cli::parse();
     let command =
         cli.command.unwrap_or(Command::Run(run::Args { filters: Vec::new(), options: cli.run }));

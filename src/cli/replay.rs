@@ -30,7 +30,12 @@ pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error
             return Err(Error::file(&file, advice));
         }
         (Some(folder), _) | (None, Some(folder)) => {
-            Package::open(&folder)?.build()?.replay(&source.text)?
+            let package = Package::open(&folder)?;
+            let mut program = package.build()?;
+            if saved.is_model_checked() {
+                program.instrument()?;
+            }
+            program.replay(&source.text)?
         }
         (None, None) => {
             let name = saved.target();

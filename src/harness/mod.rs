@@ -62,7 +62,9 @@ macro_rules! main {
                 )$(.modelled::<$modelled>())?
             ),+];
             let folder = ::std::env!("CARGO_MANIFEST_DIR");
-            $crate::harness::main($crate::harness::Package::new(folder, subjects))
+            struct Here;
+            let canary = $crate::Subject::new::<$crate::checks::Canary<Here>>($crate::checks::CANARY_ID);
+            $crate::harness::main($crate::harness::Package::new(folder, subjects, canary))
         }
     };
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 use evidence::{Check, InputError, Profile};
 use oracle::Subject;
 
-use crate::checks::queue_entries_racing_for;
+use crate::checks::{model_entries, thread_entries};
 use crate::failures::Saved;
 use crate::worker::Target;
 use crate::{Context, Entry, run_entries};
@@ -17,15 +17,16 @@ const SAVED_SUITE: &str = "saved";
 pub struct Package {
     pub(super) folder: PathBuf,
     subjects: Vec<Subject>,
+    canary: Subject,
 }
 
 impl Package {
-    /// The package that was built in `folder`.
+    /// The package that was built in `folder`, with its own [`Canary`](crate::checks::Canary).
     ///
     /// # Panics
     ///
     /// If two subjects have the same name.
-    pub fn new(folder: impl Into<PathBuf>, subjects: Vec<Subject>) -> Self {
+    pub fn new(folder: impl Into<PathBuf>, subjects: Vec<Subject>, canary: Subject) -> Self {
         for (index, Subject { name, .. }) in subjects.iter().enumerate() {
             let is_new = subjects[..index].iter().all(|earlier| earlier.name != *name);
             assert!(is_new, "two adapters are both called '{name}'; rename one of their types");
@@ -33,11 +34,16 @@ impl Package {
         // Test runners set this, and it holds even if the package has moved since it was built.
         let folder =
             std::env::var_os("CARGO_MANIFEST_DIR").map_or_else(|| folder.into(), PathBuf::from);
-        Self { folder, subjects }
+        Self { folder, subjects, canary }
     }
 
     pub(super) fn find(&self, name: &str) -> Option<Target> {
-        self.subjects.iter().find(|subject| subject.name == name).cloned().map(Target::Queue)
+        self.subjects
+            .iter()
+            .chain([&self.canary])
+            .find(|subject| subject.name == name)
+            .cloned()
+            .map(Target::Queue)
     }
 
     /// Every check of the package.
@@ -45,7 +51,8 @@ impl Package {
         let shares = self.subjects.len().min(3) as u32;
         let race_time = shares * Duration::from_millis(profile.pick(500, 3_000, 60_000));
         let mut entries = self.committed_failures();
-        entries.extend(queue_entries_racing_for(&self.subjects, profile, race_time));
+        entries.extend(thread_entries(&self.subjects, profile, race_time));
+        entries.extend(model_entries(&self.subjects, profile, Some(&self.canary)));
         entries
     }
 

@@ -1,14 +1,16 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use oracle::{End, OWN_FAULT_STATUS, Trial};
 
-use super::{ANSWER_MARK, Task, WORKER_VARIABLE};
+use super::{ANSWER_MARK, Instrumented, Target, Task, WORKER_VARIABLE};
 
 /// A child process for one target, which is started when needed and again after each failure.
+/// Its tasks are all for real threads, or all for the model checkers.
 pub(crate) struct Worker<'a> {
-    target: &'a str,
+    target: &'a Target,
     process: Option<Process>,
 }
 
@@ -20,7 +22,7 @@ struct Process {
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(target: &'a str) -> Self {
+    pub(crate) fn new(target: &'a Target) -> Self {
         Self { target, process: None }
     }
 
@@ -41,8 +43,14 @@ impl<'a> Worker<'a> {
     }
 
     fn exchange(&mut self, tasks: &[Task], trials: &mut Vec<Trial>) -> io::Result<()> {
-        let mut process = self.process.take().map_or_else(Process::start, Ok)?;
-        let request = serde_json::to_string(&(self.target, tasks))? + "\n";
+        let start = || match tasks.first() {
+            Some(task) if task.needs_instrumenting(self.target) => {
+                Process::start(Instrumented::program().map_err(io::Error::other)?)
+            }
+            _ => Process::start(&std::env::current_exe()?),
+        };
+        let mut process = self.process.take().map_or_else(start, Ok)?;
+        let request = serde_json::to_string(&(self.target.name(), tasks))? + "\n";
         // If the child has died, reading its answer will say how.
         let _ = process.child.stdin.as_mut().map(|input| input.write_all(request.as_bytes()));
         for _ in tasks {
@@ -59,9 +67,9 @@ impl<'a> Worker<'a> {
 }
 
 impl Process {
-    fn start() -> io::Result<Self> {
+    fn start(program: &Path) -> io::Result<Self> {
         let noise = tempfile::tempfile()?;
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(program);
         // These would change what the engines explore, or make them write files.
         for (name, _) in std::env::vars_os() {
             if name

@@ -5,10 +5,12 @@
 //! parent, however that ends.
 
 mod client;
+mod instrumented;
 mod serve;
 mod task;
 
 pub(crate) use client::Worker;
+pub use instrumented::Instrumented;
 pub use serve::serve_if_asked;
 pub(crate) use task::{Method, Task};
 pub use task::{NamedProgram, Target};

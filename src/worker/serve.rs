@@ -2,6 +2,7 @@ use std::io::{self, Write};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use model_check::Mutation;
 use oracle::{End, OWN_FAULT_STATUS, Trial};
 use stress::watchdog;
 
@@ -66,9 +67,11 @@ fn run(target: &Target, task: &Task) -> Trial {
             stress::run_script(subject, script, *effort, exit)
         }
         (Target::Queue(subject), Task::Script { script, method: Method::Model(search) }) => {
-            let opener = subject.modelled.unwrap_or_else(|| own_fault("the subject has no model"));
-            watched(|| model_check::explore_script(opener, subject.contract, script, *search, exit))
+            watched(|| model_check::explore_script(subject, script, *search, Mutation::None, exit))
         }
+        (Target::Queue(subject), Task::Mutant { script, search, mutation }) => watched(|| {
+            model_check::explore_script(subject, script, *search, mutation.clone(), exit)
+        }),
         (Target::Program(program), Task::Program(Method::Threads(effort))) => {
             stress::run_program(&*program.real, *effort, exit)
         }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use evidence::Finding;
-use model_check::{Model, Search};
+use model_check::{Model, Mutation, Search};
 use oracle::{Program, Script, Subject};
 use serde::{Deserialize, Serialize};
 use stress::{Delivery, Effort, RealThreads};
@@ -64,25 +64,36 @@ pub(crate) enum Task {
     Script { script: Script, method: Method },
     Program(Method),
     Delivery(Delivery),
+    Mutant { script: Script, search: Search, mutation: Mutation },
 }
 
 impl Task {
+    /// How a model checker runs it, if one does.
+    pub(crate) fn search(&self) -> Option<Search> {
+        match *self {
+            Self::Script { method: Method::Model(search), .. }
+            | Self::Program(Method::Model(search))
+            | Self::Mutant { search, .. } => Some(search),
+            _ => None,
+        }
+    }
+
     /// Whether it does the same every time.
     pub(crate) fn is_deterministic(&self) -> bool {
-        match self {
-            Self::Script { method: Method::Model(_), .. } | Self::Program(Method::Model(_)) => true,
-            Self::Script { script, .. } => script.threads.is_empty(),
-            Self::Program(_) | Self::Delivery(_) => false,
-        }
+        self.search().is_some()
+            || matches!(self, Self::Script { script, .. } if script.threads.is_empty())
+    }
+
+    /// Whether it takes the instrumented twin of this program.
+    pub(crate) fn needs_instrumenting(&self, target: &Target) -> bool {
+        self.search().is_some()
+            && matches!(target, Target::Queue(subject) if subject.modelled.is_none())
     }
 
     /// Whether `target` can do it. Only a saved failure can ask for what it cannot.
     pub(crate) fn suits(&self, target: &Target) -> bool {
         match (self, target) {
-            (Self::Script { script, method }, Target::Queue(subject)) => {
-                subject.admits(script)
-                    && (matches!(method, Method::Threads(_)) || subject.modelled.is_some())
-            }
+            (Self::Script { script, .. }, Target::Queue(subject)) => subject.admits(script),
             (Self::Delivery(delivery), Target::Queue(subject)) => delivery.suits(subject),
             (Self::Program(_), Target::Program(_)) => true,
             _ => false,

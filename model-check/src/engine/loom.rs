@@ -10,7 +10,6 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, Relaxed};
 
 use loom::sync::atomic::AtomicUsize;
-use oracle::End;
 use oracle::judge::Stamps;
 
 use super::Body;
@@ -121,13 +120,14 @@ enum Stop {
 }
 
 /// Searches each pass with no injection, and then with each plan of up to `injections`.
+/// Returns whether it was complete before the search had run `max_schedules` in all.
 pub(crate) fn explore(
     body: &Body,
     passes: &[Stamps],
     preemptions: usize,
     injections: usize,
     max_schedules: u64,
-) -> End {
+) -> bool {
     rt::install_panic_hook();
     let mut pool_size = 4;
     for (index, &stamps) in passes.iter().enumerate() {
@@ -148,15 +148,11 @@ pub(crate) fn explore(
                     pool_size = CLAIMED.get() + 2;
                     plans.push_front(plan);
                 }
-                Err(Stop::OutOfBudget) => {
-                    return End::Inconclusive(format!(
-                        "loom's search was not complete after {max_schedules} schedules"
-                    ));
-                }
+                Err(Stop::OutOfBudget) => return false,
             }
         }
     }
-    End::Passed
+    true
 }
 
 /// The plan with one more of the choice points that its search met.

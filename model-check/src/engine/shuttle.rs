@@ -1,7 +1,6 @@
 use std::cell::{Cell, RefCell};
 
 use fastrand::Rng;
-use oracle::End;
 use oracle::judge::Stamps;
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Schedule, Scheduler, Task, TaskId};
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
@@ -92,16 +91,16 @@ impl<S: Scheduler> Scheduler for Awake<S> {
     }
 }
 
-pub(crate) fn random(body: Body, passes: &[Stamps], seed: u64, schedules: u64) -> End {
-    sample(RandomScheduler::new_from_seed(seed, schedules as usize), body, passes, seed)
+pub(crate) fn random(body: Body, passes: &[Stamps], seed: u64, schedules: u64) {
+    sample(RandomScheduler::new_from_seed(seed, schedules as usize), body, passes, seed);
 }
 
-pub(crate) fn pct(body: Body, passes: &[Stamps], seed: u64, schedules: u64, depth: usize) -> End {
-    sample(PctScheduler::new_from_seed(seed, depth.max(1), schedules as usize), body, passes, seed)
+pub(crate) fn pct(body: Body, passes: &[Stamps], seed: u64, schedules: u64, depth: usize) {
+    sample(PctScheduler::new_from_seed(seed, depth.max(1), schedules as usize), body, passes, seed);
 }
 
 /// The executions take the passes in turn.
-fn sample(scheduler: impl Scheduler + 'static, body: Body, passes: &[Stamps], seed: u64) -> End {
+fn sample(scheduler: impl Scheduler + 'static, body: Body, passes: &[Stamps], seed: u64) {
     let mut config = Config::new();
     config.failure_persistence = FailurePersistence::None;
     config.max_steps = MaxSteps::None;
@@ -119,5 +118,4 @@ fn sample(scheduler: impl Scheduler + 'static, body: Body, passes: &[Stamps], se
             rt::execute(Backend::Shuttle, passes[done as usize % passes.len()], chooser, &*body);
         },
     );
-    End::Passed
 }

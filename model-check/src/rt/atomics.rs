@@ -10,9 +10,12 @@ use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCs
 use queue::primitives::Change;
 
 use super::clock::{Clock, Knowledge, Time};
+use super::mutation::{Operation, ordering};
+use super::site::Site;
+use super::spinning::count_step;
 use super::state::{Backend, State, with};
-use super::threads::{count_step, in_engine, schedule};
-use super::trace::{Site, What};
+use super::threads::{in_engine, schedule};
+use super::trace::What;
 use crate::engine::loom::{self, Slot};
 
 #[derive(Clone, Copy)]
@@ -73,7 +76,12 @@ pub(crate) fn load(
     site: Site,
     check: impl FnOnce(),
 ) -> u64 {
-    let looms_choice = if with(|state| state.is_mirrored()) {
+    let order = ordering(site, Operation::Load, order);
+    let runs_alone = with(|state| state.thread().pace.runs_alone());
+    let looms_choice = if runs_alone {
+        count_step();
+        None
+    } else if with(|state| state.is_mirrored()) {
         count_step();
         let (mirror, slot) =
             with(|state| (state.locations[id].mirror.claim(), state.locations[id].slot.claim()));
@@ -86,7 +94,7 @@ pub(crate) fn load(
     };
     let value = with(|state| {
         let latest = state.locations[id].stores.len() - 1;
-        let index = if state.is_stamped || state.unjoined == 0 {
+        let index = if state.is_stamped || state.unjoined == 0 || runs_alone {
             latest
         } else {
             let oldest = state.oldest_readable(id, order);
@@ -104,17 +112,26 @@ pub(crate) fn load(
     value
 }
 
-/// Returns the old value, as an error if nothing was written.
+/// Returns the old value, as an error if nothing was written. `finish` is called at the instant of
+/// the access, with what was written.
 pub(crate) fn update(
     AtomicId(id): AtomicId,
     update: Update,
     success: Ordering,
     failure: Ordering,
     site: Site,
-    check: impl FnOnce(),
+    finish: impl FnOnce(Option<u64>),
 ) -> Result<u64, u64> {
+    let (success, failure) = match update {
+        Update::Store(_) => (ordering(site, Operation::Store, success), failure),
+        Update::Modify(..) => (ordering(site, Operation::Update, success), failure),
+        Update::Exchange { .. } => (
+            ordering(site, Operation::Update, success),
+            ordering(site, Operation::FailedExchange, failure),
+        ),
+    };
     schedule(|state| &mut state.locations[id].slot);
-    let (result, latest) = with(|state| {
+    let (result, written, latest) = with(|state| {
         let latest = state.locations[id].stores.len() - 1;
         let old = state.locations[id].stores[latest].value;
         let new = match update {
@@ -134,14 +151,14 @@ pub(crate) fn update(
             state.read(id, latest, order);
             released = state.locations[id].stores[latest].released;
         }
-        let Some(value) = new else { return (Err(old), latest) };
+        let Some(value) = new else { return (Err(old), None, latest) };
         state.write(id, value, released, order);
         if value != old {
-            state.thread().idle_steps = 0;
+            state.thread().pace.note_progress();
         }
-        (Ok(old), latest + 1)
+        (Ok(old), new, latest + 1)
     });
-    check();
+    finish(written);
     if result.is_ok() {
         mirror_write(|state| &mut state.locations[id].mirror, latest, success);
     }
@@ -171,7 +188,8 @@ pub(super) fn mirror_write(
 }
 
 pub(crate) fn fence(order: Ordering, site: Site) {
-    if order == SeqCst && with(|state| !state.is_stamped) {
+    let order = ordering(site, Operation::Fence, order);
+    if order == SeqCst && with(|state| !state.is_stamped && !state.thread().pace.runs_alone()) {
         schedule(|state| &mut state.fence_slot);
     }
     let is_mirrored = with(|state| {
@@ -200,6 +218,24 @@ impl State {
         self.backend == Backend::Loom && !self.is_stamped && self.unjoined > 0
     }
 
+    /// If memory holds another value than the latest store, code that we cannot see has written it.
+    /// Takes that as a store that every thread knows of, and that releases all that any knows.
+    pub(super) fn adopt(&mut self, AtomicId(id): AtomicId, value: u64) -> bool {
+        let stores = &mut self.locations[id].stores;
+        let is_unseen = stores.last().is_some_and(|latest| latest.value != value);
+        if is_unseen {
+            let mut released = Knowledge::default();
+            self.threads.iter().for_each(|thread| released.join(&thread.knows));
+            stores.push(Store {
+                value,
+                released,
+                seen: Clock::default(),
+                seen_in_total_order: Some(0),
+            });
+        }
+        is_unseen
+    }
+
     fn oldest_readable(&self, id: usize, order: Ordering) -> usize {
         let Knowledge { mut visible, mut fence, .. } = self.threads[self.me].knows;
         if order == SeqCst {
@@ -217,7 +253,7 @@ impl State {
         let (store, thread) = (&mut self.locations[id].stores[index], &mut self.threads[self.me]);
         if store.seen.0[self.me] == 0 {
             store.seen.0[self.me] = self.now;
-            thread.idle_steps = 0;
+            thread.pace.note_progress();
         }
         if order == SeqCst {
             store.seen_in_total_order.get_or_insert(self.now);

@@ -1,21 +1,26 @@
 //! The start and end of a script's calls.
 
+use super::spinning::Pace;
 use super::state::with;
 use super::threads::schedule;
+use super::watch::set_in_call;
 
 pub(crate) fn enter_call(drops_handle: bool) {
     with(|state| {
         let is_dropping_handle = drops_handle && !state.sees_owners;
         let thread = state.thread();
-        (thread.call_start, thread.steps_in_call, thread.idle_steps) = (None, 0, 0);
+        (thread.call_start, thread.pace) = (None, Pace::default());
         thread.is_dropping_handle = is_dropping_handle;
     });
+    set_in_call(true);
 }
 
 /// The call's start and end stamps. They lie as close around its steps as can be: wider ones would
 /// only allow more orders, so these are the hardest test.
-pub(crate) fn leave_call() -> (u64, u64) {
+pub(crate) fn leave_call(has_moved_item: bool) -> (u64, u64) {
+    set_in_call(false);
     if with(|state| state.thread().call_start.is_none()) {
+        with(|state| state.tally().unseen_calls += u64::from(has_moved_item && state.unjoined > 0));
         schedule(|state| &mut state.common_slot);
     }
     with(|state| {

@@ -1,13 +1,15 @@
-//! The race detector. Two accesses to plain memory race if one is a write and neither happens
-//! before the other. That is a matter of orderings, so one schedule shows it for many.
+//! The race detector. Two accesses to the same byte race if one writes, not both are atomic, and
+//! neither happens before the other. That is a matter of orderings, so one schedule shows it for
+//! many.
 
 use std::fmt;
 
-use super::clock::{THREADS, Time};
+use super::clock::Time;
 use super::failure::{fail_at, thread_name};
+use super::site::Site;
 use super::state::{Backend, State, with};
 use super::threads::schedule;
-use super::trace::{Site, What};
+use super::trace::What;
 
 #[derive(Clone, Copy)]
 pub(crate) struct CellId(usize);
@@ -16,32 +18,57 @@ pub(crate) struct CellId(usize);
 pub(crate) enum Access {
     Read,
     Write,
-    /// Any operation on an atomic, which races only with making and freeing it.
-    Atomic,
+    AtomicRead,
+    AtomicWrite,
     Free,
 }
 
+/// One access.
 #[derive(Clone, Copy)]
 pub(super) struct Touch {
-    thread: usize,
-    time: Time,
-    access: Access,
-    site: Site,
+    pub(super) thread: usize,
+    pub(super) time: Time,
+    pub(super) access: Access,
+    pub(super) site: Site,
 }
 
-/// The last write to some memory, and each thread's last read since.
-#[derive(Clone, Default)]
-pub(super) struct Shadow {
-    write: Option<Touch>,
-    reads: [Option<Touch>; THREADS],
+/// The accesses to a cell or a word that a later one could still race with: the head of a list in
+/// `State::touches`. One list for all spares an allocation for each word in each execution.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shadow(Option<usize>);
+
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    touch: Touch,
+    /// A bit for each byte of the word.
+    bytes: u8,
+    next: Shadow,
+}
+
+impl Access {
+    fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+    }
+
+    fn conflicts_with(self, other: Self) -> bool {
+        let writes = |access| !matches!(access, Self::Read | Self::AtomicRead);
+        (writes(self) || writes(other)) && !(self.is_atomic() && other.is_atomic())
+    }
+
+    /// Whether all that conflicts with `other` conflicts with this too.
+    fn covers(self, other: Self) -> bool {
+        self == other || matches!(self, Self::Write | Self::Free)
+    }
 }
 
 pub(crate) fn new_cell(site: Site) -> CellId {
-    with(|state| {
-        let write = Touch { thread: state.me, time: state.tick(), access: Access::Write, site };
-        state.cells.push(Shadow { write: Some(write), ..Shadow::default() });
+    let cell = with(|state| {
+        state.tick();
+        state.cells.push(Shadow::default());
         CellId(state.cells.len() - 1)
-    })
+    });
+    access(cell, Access::Write, site);
+    cell
 }
 
 /// A read or write of a cell. shuttle may switch threads here; loom would find nothing by that.
@@ -55,41 +82,66 @@ pub(crate) fn use_cell(cell: CellId, kind: Access, site: Site) {
 
 /// Checks an access that is part of the current event, or that ends the memory's life.
 pub(crate) fn access(CellId(id): CellId, access: Access, site: Site) {
-    let race = with(|state| {
+    let result = with(|state| {
         let time = if access == Access::Free { state.tick() } else { state.now };
         let touch = Touch { thread: state.me, time, access, site };
-        state.touch(id, touch).map(|earlier| (earlier, touch))
+        state.cells[id] =
+            state.touch(state.cells[id], touch, u8::MAX).map_err(|earlier| (earlier, touch))?;
+        Ok(())
     });
-    if let Some((earlier, later)) = race {
-        report(earlier, later);
-    }
+    result.unwrap_or_else(|(earlier, later)| report(earlier, later));
 }
 
 impl State {
-    /// Notes an access, and returns an earlier one that it conflicts with.
-    fn touch(&mut self, id: usize, touch: Touch) -> Option<Touch> {
-        let (shadow, before) = (&mut self.cells[id], &self.threads[self.me].knows.before);
-        let conflicts = |earlier: &Touch| {
-            earlier.time > before.0[earlier.thread] || earlier.access == Access::Free
-        };
-        if let Some(write) = shadow.write.filter(conflicts) {
-            return Some(write);
+    /// The shadow with this access added, or the earlier access that it races with.
+    pub(super) fn touch(
+        &mut self,
+        shadow: Shadow,
+        touch: Touch,
+        bytes: u8,
+    ) -> Result<Shadow, Touch> {
+        let before = self.threads[self.me].knows.before;
+        let (mut rest, mut kept, mut spare) = (shadow, Shadow::default(), None);
+        while let Some(index) = rest.0 {
+            let link = &mut self.touches[index];
+            let earlier = link.touch;
+            rest = link.next;
+            let is_ordered =
+                earlier.time <= before.0[earlier.thread] && earlier.access != Access::Free;
+            if !is_ordered && link.bytes & bytes != 0 && touch.access.conflicts_with(earlier.access)
+            {
+                return Err(earlier);
+            }
+            if is_ordered && touch.access.covers(earlier.access) {
+                link.bytes &= !bytes;
+            }
+            if link.bytes == 0 {
+                spare = Some(index);
+            } else {
+                link.next = std::mem::replace(&mut kept, Shadow(Some(index)));
+            }
         }
-        if matches!(touch.access, Access::Read | Access::Atomic) {
-            shadow.reads[touch.thread] = Some(touch);
-            return None;
+        let link = Link { touch, bytes, next: kept };
+        match spare {
+            Some(index) => self.touches[index] = link,
+            None => self.touches.push(link),
         }
-        let read = shadow.reads.into_iter().flatten().find(conflicts);
-        *shadow = Shadow { write: Some(touch), ..Shadow::default() };
-        read
+        Ok(Shadow(spare.or(Some(self.touches.len() - 1))))
     }
 }
 
-fn report(earlier: Touch, later: Touch) -> ! {
+pub(super) fn report(earlier: Touch, later: Touch) -> ! {
+    with(|state| [earlier, later].into_iter().for_each(|touch| state.show(touch)));
     let (kind, message) = match (earlier.access, later.access) {
         (Access::Free, Access::Free) => ("double-free", format!("{later} repeats {earlier}")),
         (Access::Free, _) => ("use-after-free", format!("{later} comes after {earlier}")),
-        _ => ("data-race", format!("nothing orders {earlier} before {later}")),
+        _ => (
+            "data-race",
+            format!(
+                "nothing orders {earlier} before {later}{}",
+                with(|state| state.weak_link(earlier, later))
+            ),
+        ),
     };
     fail_at(kind, message, &[earlier.time, later.time])
 }
@@ -106,7 +158,7 @@ impl fmt::Display for Access {
         f.write_str(match self {
             Self::Read => "read",
             Self::Write => "write",
-            Self::Atomic => "atomic access",
+            Self::AtomicRead | Self::AtomicWrite => "atomic access",
             Self::Free => "freeing of the memory",
         })
     }

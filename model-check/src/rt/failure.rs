@@ -7,24 +7,29 @@ use oracle::judge::open_calls;
 use oracle::play::{Call, Outcome, timeline};
 
 use super::clock::Time;
+use super::site::{Site, shorten};
 use super::state::{STATE, with};
 use super::threads::Status;
+use super::watch::set_in_call;
 
 pub(super) fn thread_name(thread: usize) -> String {
     if thread == 0 { "main".to_owned() } else { format!("thread {thread}") }
 }
 
 fn exit(end: End) -> ! {
-    let (exit, tally) = with(|state| {
-        let search = state.search.as_ref().expect("the Model primitives work only inside a search");
-        (search.exit, search.tally)
-    });
+    let (exit, tally) = with(|state| (state.searching().exit, state.searching().tally));
     exit(tally.trial(end))
 }
 
 /// Ends the search as inconclusive.
 pub(super) fn give_up(reason: String) -> ! {
     exit(End::Inconclusive(reason))
+}
+
+/// Ends the search because the checked code does something that the scheduler cannot follow.
+pub(crate) fn uncontrolled(what: &str, site: Site) -> ! {
+    let place = site.describe().map_or_else(String::new, |place| format!(" at {place}"));
+    give_up(format!("the queue {what}{place}, which the scheduler cannot control"))
 }
 
 /// Ends the search with a finding, and adds the steps to its timeline.
@@ -80,6 +85,7 @@ fn with_steps(mut finding: Finding, marked: &[Time]) -> Finding {
 /// ends the process as our own fault, so that it is never taken for a caught fault.
 pub(crate) fn install_panic_hook() {
     std::panic::set_hook(Box::new(|panic| {
+        set_in_call(false);
         let is_ours = STATE.with(|state| {
             state.try_borrow().map_or(true, |state| state.is_in_engine || state.threads.is_empty())
         });
@@ -92,9 +98,9 @@ pub(crate) fn install_panic_hook() {
             std::process::exit(oracle::OWN_FAULT_STATUS);
         }
         let message = panic.payload_as_str().unwrap_or("(no message)");
-        let place = panic
-            .location()
-            .map_or_else(String::new, |place| format!(" at {}:{}", place.file(), place.line()));
+        let place = panic.location().map_or_else(String::new, |place| {
+            format!(" at {}:{}", shorten(place.file().as_ref()).display(), place.line())
+        });
         fail_at(
             "panic",
             format!("{} panicked{place}: {message}", thread_name(with(|state| state.me))),

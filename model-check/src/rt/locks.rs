@@ -3,9 +3,10 @@ use std::time::Duration;
 
 use super::atomics::mirror_write;
 use super::clock::Knowledge;
+use super::site::Site;
 use super::state::{State, with};
 use super::threads::{Blocker, block, schedule};
-use super::trace::{Site, What};
+use super::trace::What;
 use crate::engine::loom::Slot;
 
 #[derive(Clone, Copy)]
@@ -42,10 +43,14 @@ pub(crate) fn new_condvar() -> CondvarId {
     })
 }
 
-pub(crate) fn lock(LockId(id): LockId, site: Site) {
+/// Takes the lock if it is free or if the thread `waits`, and says whether it did.
+pub(crate) fn lock_if(LockId(id): LockId, waits: bool, site: Site) -> bool {
     schedule(|state| &mut state.locks[id].slot);
     while with(|state| state.locks[id].is_held) {
         with(|state| state.record(What::LockIsHeld(id), site));
+        if !waits {
+            return false;
+        }
         block(Blocker::Lock(id), None);
         schedule(|state| &mut state.locks[id].slot);
     }
@@ -56,9 +61,16 @@ pub(crate) fn lock(LockId(id): LockId, site: Site) {
         state.thread().knows.join(&released);
     });
     mirror_write(|state| &mut state.locks[id].mirror, 0, Acquire);
+    true
 }
 
-/// No scheduling point: nothing can tell an unlock from one that comes a little sooner.
+/// An unlock where there may be a `try_lock`, which can find the lock still held.
+pub(crate) fn unlock_in_view(lock: LockId, site: Site) {
+    schedule(|state| &mut state.locks[lock.0].slot);
+    unlock(lock, site);
+}
+
+/// No scheduling point: with no `try_lock`, nothing can tell an unlock from one that comes a little sooner.
 pub(crate) fn unlock(LockId(id): LockId, site: Site) {
     mirror_write(|state| &mut state.locks[id].mirror, 0, Release);
     with(|state| {
@@ -83,7 +95,7 @@ pub(crate) fn wait(
         with(|state| state.time_out_late(deadline));
     }
     let timed_out = with(|state| deadline.is_some_and(|deadline| deadline <= state.clock));
-    lock(mutex, site);
+    lock_if(mutex, true, site);
     timed_out
 }
 
@@ -135,7 +147,7 @@ impl State {
             && self.choose()
         {
             self.clock = deadline;
-            self.record(What::TimeOut, Site::Executor);
+            self.record(What::TimeOut, Site::Unknown);
         }
     }
 }

@@ -8,12 +8,15 @@ use oracle::play::Log;
 use oracle::{End, Exit, Script, Trial};
 
 use super::atomics::Location;
-use super::cells::Shadow;
+use super::cells::{Link, Shadow};
 use super::choices::Chooser;
 use super::clock::{Clock, Knowledge, Time};
 use super::locks::{Condvar, Lock};
+use super::memory::Memory;
+use super::mutation::{Mutation, Mutator};
 use super::threads::{self, Thread};
 use super::trace::Event;
+use super::watch::{Mode, set_mode};
 use crate::engine::loom::Slot;
 
 /// Which engine runs the threads.
@@ -31,6 +34,14 @@ pub(crate) struct Calls {
     pub(crate) log: Arc<Log>,
 }
 
+/// What a search is of.
+#[derive(Default)]
+pub(crate) struct Setup {
+    pub(crate) calls: Option<Calls>,
+    pub(crate) is_instrumented: bool,
+    pub(crate) mutation: Mutation,
+}
+
 /// What a search has done so far.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tally {
@@ -42,12 +53,18 @@ pub(crate) struct Tally {
     pub(super) sleeps: u64,
     /// Schedules whose end was not varied, because a thread had spun too often.
     pub(super) pruned: u64,
+    pub(super) leaking_schedules: u64,
+    pub(super) schedules_with_unseen_writes: u64,
+    /// Racing calls that moved an item with no step that the scheduler saw.
+    pub(super) unseen_calls: u64,
 }
 
 /// What lasts for a whole search.
 pub(super) struct Searching {
     pub(super) exit: Exit,
     pub(super) calls: Option<Calls>,
+    pub(super) is_instrumented: bool,
+    pub(super) mutator: Mutator,
     pub(super) tally: Tally,
 }
 
@@ -75,6 +92,8 @@ pub(super) struct State {
 
     pub(super) locations: Vec<Location>,
     pub(super) cells: Vec<Shadow>,
+    pub(super) touches: Vec<Link>,
+    pub(super) memory: Memory,
     pub(super) locks: Vec<Lock>,
     pub(super) condvars: Vec<Condvar>,
     /// What the SeqCst fences so far have made visible.
@@ -102,18 +121,36 @@ pub(super) fn with<R>(action: impl FnOnce(&mut State) -> R) -> R {
     STATE.with_borrow_mut(action)
 }
 
-pub(crate) fn begin_search(exit: Exit, calls: Option<Calls>) {
-    with(|state| state.search = Some(Searching { exit, calls, tally: Tally::default() }));
+pub(crate) fn begin_search(exit: Exit, Setup { calls, is_instrumented, mutation }: Setup) {
+    let search = Searching {
+        exit,
+        calls,
+        is_instrumented,
+        mutator: Mutator::new(mutation),
+        tally: Tally::default(),
+    };
+    with(|state| state.search = Some(search));
 }
 
 pub(crate) fn tally() -> Tally {
     with(|state| *state.tally())
 }
 
-pub(crate) fn end_search() -> Tally {
-    let tally = tally();
-    with(|state| *state = State::default());
-    tally
+/// The trial of a search that ran to this end with no finding.
+pub(crate) fn end_search(end: End) -> Trial {
+    let Searching { tally, mutator, .. } = STATE.take().search.expect("a search has begun");
+    let doubt = |reason: &str| End::Inconclusive(reason.to_owned());
+    let mut trial = tally.trial(match tally {
+        Tally { schedules: 0, .. } => doubt("no schedule was run"),
+        Tally { unseen_calls: 1.., .. } => doubt(
+            "calls move items with no atomic or lock that the scheduler sees, as foreign code does",
+        ),
+        _ => end,
+    });
+    trial.counts.extend(
+        mutator.surveyed().iter().filter_map(|found| Some((serde_json::to_string(found).ok()?, 1))),
+    );
+    trial
 }
 
 /// Runs `body` as the main thread of a fresh execution, and gives the chooser back.
@@ -138,11 +175,21 @@ pub(crate) fn execute(
             trace: emptied(&mut state.trace),
             locations: emptied(&mut state.locations),
             cells: emptied(&mut state.cells),
+            touches: emptied(&mut state.touches),
+            memory: state.memory.emptied(),
             ..State::default()
         };
         state.tally().schedules += 1;
+        // An `Arc` is instrumented like all else.
+        state.sees_owners = state.searching().is_instrumented;
+    });
+    set_mode(if with(|state| state.searching().is_instrumented) {
+        Mode::Harness
+    } else {
+        Mode::Off
     });
     threads::run_main(body);
+    set_mode(Mode::Off);
     with(|state| std::mem::take(&mut state.chooser))
 }
 
@@ -150,9 +197,16 @@ pub(crate) fn stamps() -> Stamps {
     with(|state| if state.is_stamped { Stamps::Synchronising } else { Stamps::Loose })
 }
 
-/// The virtual time, which moves only when a timeout fires.
+/// The virtual time, which moves when a timeout fires or the checked code looks at it.
 pub(crate) fn clock() -> Duration {
     with(|state| state.clock)
+}
+
+pub(crate) fn advance_clock(by: Duration) -> Duration {
+    with(|state| {
+        state.clock = state.clock.saturating_add(by);
+        state.clock
+    })
 }
 
 /// A time later than every event so far.
@@ -165,8 +219,12 @@ impl State {
         &mut self.threads[self.me]
     }
 
+    pub(super) fn searching(&mut self) -> &mut Searching {
+        self.search.as_mut().expect("the Model primitives work only inside a search")
+    }
+
     pub(super) fn tally(&mut self) -> &mut Tally {
-        &mut self.search.as_mut().expect("the Model primitives work only inside a search").tally
+        &mut self.searching().tally
     }
 
     /// Starts a new event of the current thread.
@@ -185,7 +243,7 @@ impl State {
 }
 
 impl Tally {
-    pub(crate) fn trial(&self, end: End) -> Trial {
+    pub(super) fn trial(&self, end: End) -> Trial {
         let extras = [
             ("stale_reads", self.stale_reads),
             ("injections", self.injections),

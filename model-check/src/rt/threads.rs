@@ -5,17 +5,17 @@ use oracle::Joiner;
 
 use super::clock::{Knowledge, THREADS, Time};
 use super::failure::{give_up, stuck};
+use super::locals::{Local, drop_locals};
+use super::memory;
+use super::site::Site;
+use super::spinning::{Pace, count_step};
 use super::state::{Backend, State, with};
-use super::trace::{Site, What};
+use super::trace::What;
 use crate::engine::loom::{self, Slot};
 use crate::engine::shuttle;
 
-/// Tiny scripts take a few hundred steps, so an execution this long is going nowhere.
-const MAX_STEPS: u32 = 5_000;
-/// A thread that has read nothing new this often is spinning, whether or not it says so.
-const MAX_IDLE_STEPS: u32 = 24;
-/// After this many spins, loom stops varying the rest of the execution.
-const MAX_EXPLORED_SPINS: u32 = 4;
+/// More than a call uses, and less than either engine gives a thread.
+const STACK_BYTES_IN_USE: usize = 1 << 19;
 /// A timeout this far off is one that a correct run never reaches.
 const NEVER: Duration = Duration::from_secs(60);
 
@@ -45,9 +45,8 @@ pub(super) struct Thread {
     pub(super) released: Knowledge,
     /// What its Relaxed loads have read, for a later Acquire fence.
     pub(super) unacquired: Knowledge,
-    /// Steps since it last learnt or changed anything.
-    pub(super) idle_steps: u32,
-    pub(super) steps_in_call: u32,
+    pub(super) pace: Pace,
+    pub(super) locals: Vec<Local>,
     /// The start stamp of its call, taken at the call's first step so that it is as late as can be.
     pub(super) call_start: Option<Time>,
     pub(super) is_dropping_handle: bool,
@@ -72,32 +71,10 @@ pub(super) fn in_engine<R>(call: impl FnOnce() -> R) -> R {
     result
 }
 
-/// Counts a step, and notices a thread that spins or an execution that never ends.
-pub(super) fn count_step() {
-    let (is_endless, is_idle) = with(|state| {
-        state.racing_steps += u32::from(state.unjoined > 0);
-        let racing_steps = state.racing_steps;
-        let is_alone = state.unjoined == 0;
-        let thread = state.thread();
-        thread.steps_in_call += 1;
-        thread.idle_steps += 1;
-        // Making or dropping a large queue is a long call, but no race is.
-        (
-            racing_steps > MAX_STEPS || thread.steps_in_call > 200 * MAX_STEPS,
-            !is_alone && thread.idle_steps > MAX_IDLE_STEPS,
-        )
-    });
-    if is_endless {
-        stuck("livelock", "threads keep running and get nowhere");
-    }
-    if is_idle {
-        spin();
-    }
-}
-
 /// A point at which another thread may run, just before a step on the object with this slot.
 pub(super) fn schedule(slot: impl FnOnce(&mut State) -> &mut Slot) {
     count_step();
+    with(|state| state.thread().pace.stop_running_alone());
     match with(|state| (state.unjoined > 0).then_some(state.backend)) {
         None => {}
         Some(Backend::Shuttle) if !with(|state| state.others_can_run()) => {}
@@ -110,31 +87,6 @@ pub(super) fn schedule(slot: impl FnOnce(&mut State) -> &mut Slot) {
         }
     }
     with(State::stamp_call);
-}
-
-/// One turn of a loop that waits for another thread.
-pub(crate) fn spin() {
-    with(|state| state.thread().idle_steps = 0);
-    count_step();
-    let backend = with(|state| {
-        if !state.others_can_run() {
-            state.fire_timer();
-        }
-        state.spins += 1;
-        (state.unjoined > 0).then_some(state.backend)
-    });
-    match backend {
-        None => {}
-        Some(Backend::Shuttle) => in_engine(shuttle::yield_now),
-        Some(Backend::Loom) => {
-            let prunes = with(|state| {
-                let prunes = state.spins == MAX_EXPLORED_SPINS + 1;
-                state.tally().pruned += u64::from(prunes);
-                prunes
-            });
-            in_engine(|| loom::yield_now(prunes));
-        }
-    }
 }
 
 /// Sleeps until woken, or until the deadline if nothing else can happen.
@@ -162,7 +114,7 @@ fn ensure_progress() {
 }
 
 impl State {
-    fn others_can_run(&self) -> bool {
+    pub(super) fn others_can_run(&self) -> bool {
         self.threads
             .iter()
             .enumerate()
@@ -204,7 +156,7 @@ impl State {
     }
 
     /// Moves the clock to the earliest deadline and wakes its thread, if there is one.
-    fn fire_timer(&mut self) -> bool {
+    pub(super) fn fire_timer(&mut self) -> bool {
         let deadlines =
             self.threads.iter().enumerate().filter_map(|(index, thread)| match thread.status {
                 Status::Blocked(_, Some(deadline)) => Some((deadline, index)),
@@ -222,18 +174,24 @@ pub(super) fn run_main(body: &dyn Fn()) {
     start(0);
     body();
     wait_for_all();
+    drop_locals();
+    memory::settle();
     with(|state| state.is_in_engine = true);
 }
 
 fn start(thread: usize) {
     let backend = with(|state| {
         (state.me, state.is_in_engine) = (thread, false);
+        // shuttle may have given this thread the stack of one that has finished.
+        let top = (&raw const thread).addr();
+        state.renew(top - STACK_BYTES_IN_USE..top + 2_048);
         state.backend
     });
     if backend == Backend::Loom { loom::register(thread) } else { shuttle::register(thread) }
 }
 
 fn finish() {
+    drop_locals();
     with(|state| {
         state.tick();
         state.thread().status = Status::Finished;
@@ -321,7 +279,7 @@ pub(crate) fn unpark(thread: usize, site: Site) {
     schedule(|state| &mut state.threads[thread].park_slot);
     with(|state| {
         state.record(What::Unpark(thread), site);
-        state.thread().idle_steps = 0;
+        state.thread().pace.note_progress();
         let knows = state.thread().knows;
         state.threads[thread].token.get_or_insert_default().join(&knows);
         if state.blocked_on(Blocker::Unpark).any(|parked| parked == thread) {

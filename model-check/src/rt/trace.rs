@@ -1,24 +1,14 @@
-use std::panic::Location;
 use std::sync::atomic::Ordering;
 
 use evidence::Span;
 use queue::primitives::Change;
 
 use super::atomics::Update;
-use super::cells::Access;
+use super::cells::{Access, Touch};
 use super::clock::Time;
 use super::failure::thread_name;
+use super::site::Site;
 use super::state::State;
-
-/// Where in the checked code a step is.
-#[derive(Clone, Copy)]
-pub(crate) enum Site {
-    Source(&'static Location<'static>),
-    /// In drop glue, which has no line of its own.
-    Drop,
-    /// In the executor or the clock.
-    Executor,
-}
 
 /// A step. Objects are numbered in the order of their making.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +17,8 @@ pub(super) enum What {
     Update { id: usize, update: Update, order: Ordering, old: u64, new: Option<u64> },
     Fence(Ordering),
     Cell(usize, Access),
+    Memory(Access),
+    Allocate(usize),
     Lock(usize),
     LockIsHeld(usize),
     Unlock(usize),
@@ -48,26 +40,54 @@ pub(super) struct Event {
     is_racing: bool,
 }
 
-impl Site {
-    #[track_caller]
-    pub(crate) fn caller() -> Self {
-        Self::Source(Location::caller())
-    }
-
-    pub(super) fn describe(self) -> Option<String> {
-        match self {
-            Self::Source(location) => Some(format!("{}:{}", location.file(), location.line())),
-            Self::Drop | Self::Executor => None,
-        }
-    }
-}
-
 impl State {
     /// Starts a new event of the current thread, and notes it for the trace.
     pub(super) fn record(&mut self, what: What, site: Site) -> Time {
         let time = self.tick();
         self.trace.push(Event { thread: self.me, time, what, site, is_racing: self.unjoined > 0 });
         time
+    }
+
+    /// Puts an access in the trace, unless it is there. Most are too many to be worth noting.
+    pub(super) fn show(&mut self, Touch { thread, time, access, site }: Touch) {
+        if let Err(place) = self.trace.binary_search_by_key(&time, |event| event.time) {
+            self.trace.insert(
+                place,
+                Event {
+                    thread,
+                    time,
+                    what: What::Memory(access),
+                    site,
+                    is_racing: self.unjoined > 0,
+                },
+            );
+        }
+    }
+
+    /// Where the threads of a race did meet in between, but with orderings too weak to count: the
+    /// first write after the earlier access that the later one's thread went on to read.
+    pub(super) fn weak_link(&self, earlier: Touch, later: Touch) -> String {
+        let between =
+            || self.trace.iter().filter(|event| (earlier.time..later.time).contains(&event.time));
+        let link = between().filter(|event| event.thread == earlier.thread).find_map(|write| {
+            let What::Update { id, order: release, new: Some(written), .. } = write.what else {
+                return None;
+            };
+            between().filter(|read| read.thread == later.thread && read.time > write.time).find_map(
+                |read| match read.what {
+                    What::Load { id: own, order, value, .. }
+                    | What::Update { id: own, order, old: value, .. }
+                        if (own, value) == (id, written) =>
+                    {
+                        Some((release, write.site.describe()?, order, read.site.describe()?))
+                    }
+                    _ => None,
+                },
+            )
+        });
+        link.map_or_else(String::new, |(release, write, acquire, read)| {
+            format!("; the threads meet only where the {release:?} write at {write} is read with {acquire:?} at {read}")
+        })
     }
 
     /// The steps that raced, or the last of very many, and those at the `marked` times.
@@ -95,9 +115,14 @@ impl State {
     }
 }
 
-/// Large values are mostly addresses or packed fields, which read better in hexadecimal.
+/// Addresses differ from run to run, and would make the same trace look different.
 fn number(value: u64) -> String {
-    if value < 1 << 16 { value.to_string() } else { format!("{value:#x}") }
+    const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 47;
+    match value {
+        _ if ADDRESSES.contains(&value) => "an address".to_owned(),
+        ..=0xffff => value.to_string(),
+        _ => format!("{value:#x}"),
+    }
 }
 
 impl What {
@@ -134,8 +159,10 @@ impl What {
             }
             Self::Fence(order) => format!("fence({order:?})"),
             Self::Cell(id, access) => format!("{access} cell {id}"),
+            Self::Memory(access) => access.to_string(),
+            Self::Allocate(bytes) => format!("allocate {bytes} bytes"),
             Self::Lock(id) => format!("lock m{id}"),
-            Self::LockIsHeld(id) => format!("wait for m{id}"),
+            Self::LockIsHeld(id) => format!("m{id} is locked"),
             Self::Unlock(id) => format!("unlock m{id}"),
             Self::Wait(id) => format!("sleep on cv{id}"),
             Self::WakeSpuriously => "wait, and wake spuriously".to_owned(),

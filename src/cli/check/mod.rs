@@ -1,14 +1,17 @@
 //! `qverify check`: builds an adapter package, and has its test program run the checks.
 
+mod instrument;
 mod package;
 mod program;
 
 use std::path::PathBuf;
 
 use evidence::Verdict;
+use qverify::checks::MUTATE_PREFIX;
 
 use super::run::Options;
 use super::{Error, output};
+pub(crate) use instrument::wrap_if_asked;
 pub(super) use package::Package;
 
 #[derive(clap::Args)]
@@ -22,15 +25,19 @@ pub(super) struct Args {
     /// Build the package and list its checks, without running them
     #[arg(long)]
     list: bool,
+    /// Also weaken each memory ordering in turn, and list those that are shown to be needed
+    #[arg(long)]
+    mutate: bool,
     #[command(flatten)]
     options: Options,
 }
 
-pub(super) fn run(Args { folder, filters, list, options }: Args) -> Result<Verdict, Error> {
+pub(super) fn run(Args { folder, filters, list, mutate, options }: Args) -> Result<Verdict, Error> {
     let package = Package::open(&folder)?;
-    let program = package.build()?;
+    let mut program = package.build()?;
     let context = options.context();
-    let ids = program.list(context.settings.profile)?;
+    let mut ids = program.list(context.settings.profile)?;
+    ids.retain(|id| mutate || !id.starts_with(MUTATE_PREFIX));
     let (ids, selected) =
         options.selection.select(ids, String::as_str, &filters, "qverify check --list DIR")?;
     if list {
@@ -39,6 +46,9 @@ pub(super) fn run(Args { folder, filters, list, options }: Args) -> Result<Verdi
     }
 
     options.jobs.apply()?;
+    if !ids.iter().all(|id| id.starts_with("stress/")) {
+        program.instrument()?;
+    }
     let progress = output::progress(ids.len());
     let checks = program.run(&ids, &context, |check| {
         progress.set_message(check.id.clone());

@@ -2,13 +2,14 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use qverify::worker::Instrumented;
 use serde_json::Value;
 
 use super::program::Program;
 use crate::cli::Error;
 
 /// The name of the test target that calls `qverify::main!`.
-const TARGET: &str = "qverify";
+pub(super) const TARGET: &str = "qverify";
 
 /// A cargo package with a test target called `qverify`.
 pub(in crate::cli) struct Package {
@@ -53,14 +54,13 @@ impl Package {
         let mut cargo = self.cargo(&["test", "--release", "--no-run", "--test", TARGET]);
         cargo.args(["--message-format", "json-render-diagnostics"]);
         let messages = self.documents(&mut cargo, "it does not build; cargo's errors are above")?;
-        let mut ours = messages.iter().filter(|message| is_ours(&message["target"]));
-        let executable = ours.find_map(|message| message["executable"].as_str());
-        let executable = executable.ok_or_else(|| self.fault("cargo built no test program"))?;
-        Ok(Program { package: self, executable: executable.into() })
+        let executable =
+            executable(&messages).ok_or_else(|| self.fault("cargo built no test program"))?;
+        Ok(Program { package: self, executable, twin: Instrumented::Unneeded })
     }
 
     /// Cargo runs in the package's folder, so that its configuration and toolchain apply.
-    fn cargo(&self, arguments: &[&str]) -> Command {
+    pub(super) fn cargo(&self, arguments: &[&str]) -> Command {
         let mut cargo = Command::new("cargo");
         cargo.args(arguments).current_dir(&self.folder);
         if let Some(Ok(target)) = std::env::var_os("CARGO_TARGET_DIR").map(std::path::absolute) {
@@ -88,6 +88,12 @@ impl Package {
     pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
         Error::file(&self.name, cause)
     }
+}
+
+/// The test program that cargo's messages say it has built.
+pub(super) fn executable(messages: &[Value]) -> Option<PathBuf> {
+    let mut ours = messages.iter().filter(|message| is_ours(&message["target"]));
+    ours.find_map(|message| message["executable"].as_str()).map(PathBuf::from)
 }
 
 fn is_ours(target: &Value) -> bool {

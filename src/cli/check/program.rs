@@ -4,18 +4,30 @@ use std::process::{Command, Stdio};
 
 use evidence::{Check, Profile};
 use qverify::Context;
+use qverify::checks::CANARY_ID;
 use qverify::harness::{ANSWER_MARK, Answer, Request, SERVE_FLAG};
+use qverify::worker::Instrumented;
 
-use super::Package;
+use super::{Package, instrument};
 use crate::cli::Error;
 
 /// A package's test program, built and ready to be asked.
 pub(in crate::cli) struct Program<'a> {
     pub(super) package: &'a Package,
     pub(super) executable: PathBuf,
+    pub(super) twin: Instrumented,
 }
 
 impl Program<'_> {
+    /// Builds its instrumented twin, if any of its queues needs one to be model-checked.
+    pub(in crate::cli) fn instrument(&mut self) -> Result<(), Error> {
+        if self.list(Profile::Quick)?.iter().any(|id| id == CANARY_ID) {
+            self.twin = instrument::build(self.package)
+                .map_or_else(Instrumented::Unavailable, Instrumented::Built);
+        }
+        Ok(())
+    }
+
     /// The ids of its checks.
     pub(super) fn list(&self, profile: Profile) -> Result<Vec<String>, Error> {
         match self.ask(&Request::List(profile), |_| {})?.pop() {
@@ -51,12 +63,16 @@ impl Program<'_> {
     }
 
     fn ask(&self, request: &Request, done: impl Fn(&Check)) -> Result<Vec<Answer>, Error> {
-        let failed = |cause| Error::file(&self.executable, cause);
+        let failed = |cause: std::io::Error| Error::file(&self.executable, cause);
         let mut child = Command::new(&self.executable)
             .arg(SERVE_FLAG)
             .current_dir(&self.package.folder)
             .env("CARGO_MANIFEST_DIR", &self.package.folder)
             .env("RAYON_NUM_THREADS", rayon::current_num_threads().to_string())
+            .env(
+                Instrumented::VARIABLE,
+                serde_json::to_string(&self.twin).map_err(|cause| failed(cause.into()))?,
+            )
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -1,0 +1,33 @@
+use model_check::Search;
+
+use super::tasks::Failure;
+use crate::worker::{Instrumented, Method, Target, Task, Worker};
+
+/// One script can be given far more than its share of a family's schedules.
+const SEARCHES: [Search; 3] = [
+    Search::ShuttlePct { seed: 0, schedules: 4_000, depth: 3 },
+    Search::ShuttleRandom { seed: 0, schedules: 4_000 },
+    Search::Loom { preemptions: 2, injections: 1, max_schedules: 4_000, spare_schedules: 0 },
+];
+
+/// A race that failed on real threads, found again by a model checker, which can show each step
+/// and can repeat it.
+pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failure> {
+    let (Target::Queue(subject), Task::Script { script, method: Method::Threads(_) }) =
+        (target, &failure.task)
+    else {
+        return None;
+    };
+    let has_model = match subject.modelled {
+        Some(_) => script.item == oracle::ItemKind::Plain,
+        None => Instrumented::program().is_ok(),
+    };
+    if !has_model || script.threads.is_empty() {
+        return None;
+    }
+    let mut worker = Worker::new(target);
+    SEARCHES.into_iter().find_map(|search| {
+        let task = Task::Script { script: script.clone(), method: Method::Model(search) };
+        Failure::of(&task, worker.run(&task).end).filter(|found| found.finding.kind != "crash")
+    })
+}
