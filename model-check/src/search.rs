@@ -30,7 +30,8 @@ pub enum Search {
     },
     /// loom tries every schedule within the bounds.
     Loom {
-        /// The most times that a thread which could go on is interrupted.
+        /// The most times that a thread which could go on is interrupted. One more load than this
+        /// may be stale.
         preemptions: usize,
         /// The most spurious wake-ups, early timeouts and the like. Each uses up a preemption.
         injections: usize,

@@ -54,13 +54,6 @@ fn set_exploring(is_exploring: bool) {
     }
 }
 
-/// Runs a step that belongs to the scheduling point before it.
-fn quietly(slot: usize, step: impl FnOnce(&AtomicUsize)) {
-    set_exploring(false);
-    on_atomic(slot, step);
-    set_exploring(true);
-}
-
 /// A scheduling point that conflicts with every other on the same side atomic. It is a store that
 /// nobody reads, so it orders nothing, even between fences.
 pub(crate) fn touch(side: usize) {
@@ -68,17 +61,18 @@ pub(crate) fn touch(side: usize) {
     on_atomic(side, |side| side.store(0, Relaxed));
 }
 
-/// A scheduling point, and loom's choice of the store that the load reads.
-pub(crate) fn load(mirror: usize, side: usize, order: Ordering) -> Option<usize> {
+/// loom's choice of the store that a load reads.
+pub(crate) fn load(mirror: usize, order: Ordering) -> Option<usize> {
     set_exploring(true);
-    let store = on_atomic(mirror, |mirror| mirror.load(order));
-    quietly(side, |side| side.store(0, Relaxed));
-    store
+    on_atomic(mirror, |mirror| mirror.load(order))
 }
 
-/// A swap, so that loom orders a location's stores as they were executed.
+/// A swap, so that loom orders a location's stores as they were executed. It belongs to the
+/// scheduling point before it.
 pub(crate) fn write(mirror: usize, store: usize, order: Ordering) {
-    quietly(mirror, |mirror| _ = mirror.swap(store, order));
+    set_exploring(false);
+    on_atomic(mirror, |mirror| mirror.swap(store, order));
+    set_exploring(true);
 }
 
 pub(crate) fn fence(order: Ordering) {
@@ -138,7 +132,12 @@ pub(crate) fn explore(
         let mut known = BTreeSet::new();
         let mut plans = VecDeque::from([Vec::new()]);
         while let Some(plan) = plans.pop_front() {
-            let bounds = Bounds { preemptions: preemptions - plan.len(), max_schedules, pool_size };
+            let bounds = Bounds {
+                preemptions: preemptions - plan.len(),
+                stale_reads: preemptions + 1,
+                max_schedules,
+                pool_size,
+            };
             match check(body, stamps, &plan, bounds) {
                 Ok(()) if plan.len() < injections.min(preemptions) => {
                     plans.extend(extensions(&plan).filter(|longer| known.insert(longer.clone())));
@@ -170,6 +169,7 @@ fn extensions(plan: &[ChoicePoint]) -> impl Iterator<Item = Vec<ChoicePoint>> {
 #[derive(Clone, Copy)]
 struct Bounds {
     preemptions: usize,
+    stale_reads: usize,
     max_schedules: u64,
     pool_size: usize,
 }
@@ -197,8 +197,14 @@ fn check(body: &Body, stamps: Stamps, plan: &[ChoicePoint], bounds: Bounds) -> R
         CLAIMED.set(0);
         IS_EXPLORING.set(true);
         POOL.set((0..bounds.pool_size).map(|_| AtomicUsize::new(0)).collect());
-        let (body, chooser) =
-            (body.clone(), Chooser::Planned { plan: plan.clone(), made: [0; THREADS] });
+        let (body, chooser) = (
+            body.clone(),
+            Chooser::Planned {
+                plan: plan.clone(),
+                made: [0; THREADS],
+                most_stale_reads: bounds.stale_reads,
+            },
+        );
         spawn(Box::new(move || {
             if let Chooser::Planned { made, .. } =
                 rt::execute(Backend::Loom, stamps, chooser, &*body)

@@ -5,6 +5,7 @@
 //! atomic that holds the number of the latest store, and loom tries each value that it may read.
 //! loom treats SeqCst as AcqRel, so an answer that is too old for this model is moved up.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use queue::primitives::Change;
@@ -77,30 +78,23 @@ pub(crate) fn load(
     check: impl FnOnce(),
 ) -> u64 {
     let order = ordering(site, Operation::Load, order);
-    let runs_alone = with(|state| state.thread().pace.runs_alone());
-    let looms_choice = if runs_alone {
+    if with(|state| state.thread().pace.runs_alone()) {
         count_step();
-        None
-    } else if with(|state| state.is_mirrored()) {
-        count_step();
-        let (mirror, slot) =
-            with(|state| (state.locations[id].mirror.claim(), state.locations[id].slot.claim()));
-        let store = in_engine(|| loom::load(mirror, slot, order));
-        with(State::stamp_call);
-        store
     } else {
         schedule(|state| &mut state.locations[id].slot);
-        None
-    };
+    }
+    // loom is asked only where there is a choice, since each answer costs a schedule.
+    let mirror = with(|state| {
+        let has_choice = state.is_mirrored() && state.readable(id, order).len() > 1;
+        has_choice.then(|| state.locations[id].mirror.claim())
+    });
+    let looms_choice = mirror.and_then(|mirror| in_engine(|| loom::load(mirror, order)));
     let value = with(|state| {
-        let latest = state.locations[id].stores.len() - 1;
-        let index = if state.is_stamped || state.unjoined == 0 || runs_alone {
-            latest
-        } else {
-            let oldest = state.oldest_readable(id, order);
-            looms_choice
-                .map_or_else(|| state.choose_store(oldest, latest), |store| store.max(oldest))
-        };
+        let readable = state.readable(id, order);
+        let (oldest, latest) = (readable.start, readable.end - 1);
+        let index = looms_choice
+            .map_or_else(|| state.choose_store(oldest, latest), |store| store.max(oldest));
+        state.stale_reads += usize::from(index < latest);
         let (value, is_stale) = (state.locations[id].stores[index].value, index < latest);
         state.tally().racing_loads += u64::from(state.unjoined > 0);
         state.tally().stale_reads += u64::from(is_stale);
@@ -236,7 +230,16 @@ impl State {
         is_unseen
     }
 
-    fn oldest_readable(&self, id: usize, order: Ordering) -> usize {
+    /// The numbers of the stores that a load may read now.
+    fn readable(&self, id: usize, order: Ordering) -> Range<usize> {
+        let stores = &self.locations[id].stores;
+        let may_be_stale = !self.is_stamped
+            && self.unjoined > 0
+            && !self.threads[self.me].pace.runs_alone()
+            && self.chooser.allows_stale_read(self.stale_reads);
+        if !may_be_stale {
+            return stores.len() - 1..stores.len();
+        }
         let Knowledge { mut visible, mut fence, .. } = self.threads[self.me].knows;
         if order == SeqCst {
             visible.join(&self.fenced);
@@ -246,7 +249,7 @@ impl State {
             visible.knows_any(&store.seen)
                 || store.seen_in_total_order.is_some_and(|time| time <= fence)
         };
-        self.locations[id].stores.iter().rposition(is_known).unwrap_or(0)
+        stores.iter().rposition(is_known).unwrap_or(0)..stores.len()
     }
 
     fn read(&mut self, id: usize, index: usize, order: Ordering) {

@@ -14,12 +14,18 @@ pub(crate) enum Chooser {
     /// At random, with at most `left` more injections.
     Random { rng: Rng, left: u32 },
     /// Yes at just the points of `plan`. It counts each thread's choices, for making further plans.
-    Planned { plan: Vec<ChoicePoint>, made: [u32; THREADS] },
+    Planned { plan: Vec<ChoicePoint>, made: [u32; THREADS], most_stale_reads: usize },
 }
 
 impl Default for Chooser {
     fn default() -> Self {
-        Self::Planned { plan: Vec::new(), made: [0; THREADS] }
+        Self::Planned { plan: Vec::new(), made: [0; THREADS], most_stale_reads: 0 }
+    }
+}
+
+impl Chooser {
+    pub(super) fn allows_stale_read(&self, so_far: usize) -> bool {
+        !matches!(*self, Self::Planned { most_stale_reads, .. } if so_far >= most_stale_reads)
     }
 }
 
@@ -32,7 +38,7 @@ impl State {
                 *left -= u32::from(injects);
                 injects
             }
-            Chooser::Planned { plan, made } => {
+            Chooser::Planned { plan, made, .. } => {
                 made[self.me] += 1;
                 plan.contains(&(self.me, made[self.me] - 1))
             }

@@ -10,7 +10,7 @@ const MAX_RACING_STEPS: u32 = 5_000;
 /// Making or dropping a large queue is a long call, but not this long.
 const MAX_STEPS_IN_CALL: u32 = 1_000_000;
 /// A thread that has read nothing new this often is spinning, whether or not it says so.
-const MAX_IDLE_STEPS: u32 = 24;
+const MAX_IDLE_STEPS: u32 = 12;
 /// After this many spins, loom stops varying the rest of the execution.
 const MAX_EXPLORED_SPINS: u32 = 6;
 /// More turns than any back-off takes before it sleeps.

@@ -88,6 +88,7 @@ pub(super) struct State {
     pub(super) clock: Duration,
     pub(super) racing_steps: u32,
     pub(super) spins: u32,
+    pub(super) stale_reads: usize,
     pub(super) trace: Vec<Event>,
 
     pub(super) locations: Vec<Location>,

@@ -86,7 +86,9 @@ impl State {
             )
         });
         link.map_or_else(String::new, |(release, write, acquire, read)| {
-            format!("; the threads meet only where the {release:?} write at {write} is read with {acquire:?} at {read}")
+            format!(
+                "; in between, the {release:?} write at {write} is read with {acquire:?} at {read}"
+            )
         })
     }
 
