@@ -1,6 +1,6 @@
 //! Tasks that share counters or locks, and the rules for which of them may move next.
 
-use crate::{Kind, Step, Switching, Task, TaskTable};
+use crate::{Kind, Policy, Step, Switching, Task, TaskTable};
 
 /// A step whose order matters to other tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,9 @@ impl Change {
 #[derive(Clone, Debug)]
 pub(super) struct Action {
     pub(super) access: Access,
+    /// Whether another task can take over, and whether that is because this one lets it.
     pub(super) may_switch: bool,
+    pub(super) yields: bool,
     pub(super) masked: bool,
     pub(super) held: Vec<usize>,
 }
@@ -60,6 +62,8 @@ pub struct Group {
     pub(super) counters: Vec<String>,
     pub(super) initial: Vec<i128>,
     pub(super) locks: Vec<String>,
+    /// Whether a task can be preempted only by one that is at least as urgent.
+    pub(super) by_priority: bool,
 }
 
 impl Group {
@@ -79,7 +83,8 @@ impl Group {
                 visited += 1;
             }
             members.sort_unstable();
-            let mut group = Self::default();
+            let by_priority = table.policy == Policy::FixedPriority;
+            let mut group = Self { by_priority, ..Self::default() };
             members.iter().for_each(|&task| group.add(&table.tasks[task], table.switching));
             let initial = |name| table.counters.get(name).map_or(0, |&value| i128::from(value));
             group.initial = group.counters.iter().map(initial).collect();
@@ -93,7 +98,7 @@ impl Group {
         let mut actions = Vec::new();
         let mut changes = std::collections::BTreeMap::new();
         let (mut held, mut depth) = (Vec::new(), 0);
-        let (mut may_switch, mut masked) = (true, false);
+        let (mut may_switch, mut yields, mut masked) = (true, true, false);
         for step in &task.steps {
             let access = match step {
                 Step::Read(name) => {
@@ -123,8 +128,8 @@ impl Group {
                 Step::Yield | Step::Work(_) => None,
             };
             if let Some(access) = access {
-                actions.push(Action { access, may_switch, masked, held: held.clone() });
-                (may_switch, masked) = (false, true);
+                actions.push(Action { access, may_switch, yields, masked, held: held.clone() });
+                (may_switch, yields, masked) = (false, false, true);
                 match access {
                     Access::Lock(lock) => held.push(lock),
                     Access::Unlock(lock) => held.retain(|&other| other != lock),
@@ -132,6 +137,7 @@ impl Group {
                 }
             }
             masked &= depth > 0;
+            yields |= *step == Step::Yield;
             may_switch |= depth == 0 && (preemptive || *step == Step::Yield);
         }
         let Task { kind, priority, repeat, .. } = *task;
@@ -203,11 +209,21 @@ impl Group {
         let running =
             at.running.filter(|&task| next[task].is_some_and(|next| next.masked || !waits(next)));
 
+        // Tasks that were preempted, and so go on before any less urgent one does.
+        let preempted = everyone.clone().filter(|&actor| {
+            self.by_priority
+                && self.actors[actor].kind == Kind::Task
+                && next[actor].is_some_and(|next| !next.yields && !waits(next))
+        });
+        let cutoff = preempted.map(|task| self.actors[task].priority).min().unwrap_or(i64::MAX);
+
         let may_move = |actor: usize, action: &Action| {
             let Actor { kind, priority, actions, .. } = &self.actors[actor];
             match kind {
                 Kind::Task => {
-                    handler.is_none() && running.is_none_or(|task| task == actor) && !waits(action)
+                    handler.is_none()
+                        && running.map_or(*priority <= cutoff, |task| task == actor)
+                        && !waits(action)
                 }
                 Kind::Interrupt if handler == Some(actor) => true,
                 // A handler cannot wait, so a lock that it uses holds it off altogether.

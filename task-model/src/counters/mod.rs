@@ -1,7 +1,7 @@
 //! Lost updates: every interleaving of the reads and writes of named counters.
 //!
-//! Time and the priorities of tasks play no part: wherever a switch is possible, any task may go
-//! next. Tasks that share no counter or lock, directly or through others, form separate [`Group`]s.
+//! Time plays no part: wherever a switch is possible, it may happen. Tasks that share no counter or
+//! lock, directly or through others, form separate [`Group`]s.
 
 mod group;
 mod hazard;

@@ -15,7 +15,9 @@ impl Group {
             let updates: Vec<_> = updates(actor).collect();
             actor.actions.iter().all(waits_safely)
                 && others.all(|other| {
-                    updates.iter().all(|&(counter, span)| keeps_out(actor, span, other, counter))
+                    updates.iter().all(|&(counter, span)| {
+                        keeps_out(actor, span, other, counter, self.by_priority)
+                    })
                 })
         })
     }
@@ -36,12 +38,20 @@ fn updates(actor: &Actor) -> impl Iterator<Item = (usize, &[Action])> {
 }
 
 /// Whether `other` cannot write `counter` while `actor` stands before any action of `span`.
-fn keeps_out(actor: &Actor, span: &[Action], other: &Actor, counter: usize) -> bool {
+fn keeps_out(
+    actor: &Actor,
+    span: &[Action],
+    other: &Actor,
+    counter: usize,
+    by_priority: bool,
+) -> bool {
     let cannot_run = |action: &Action| {
         action.masked
             || match (actor.kind, other.kind) {
                 (Kind::Task, Kind::Task) => {
-                    !action.may_switch && !matches!(action.access, Access::Lock(_))
+                    let outranks = by_priority && actor.priority < other.priority;
+                    (!action.may_switch || (outranks && !action.yields))
+                        && !matches!(action.access, Access::Lock(_))
                 }
                 (Kind::Task, Kind::Interrupt) => false,
                 (Kind::Interrupt, Kind::Task) => true,

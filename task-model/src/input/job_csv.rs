@@ -1,5 +1,7 @@
 //! Job sets in nptest's CSV: eight integers a row, by position.
 
+use std::ops::Range;
+
 use evidence::InputError;
 
 use super::field::{Field, Heading};
@@ -32,10 +34,12 @@ pub(super) fn read(text: &str) -> Result<JobSet, InputError> {
     let margin = margin.min(width.saturating_sub(COLUMNS.len()));
     let header = header(text, separator, margin)?;
 
+    let width = header.as_ref().map_or(width, Vec::len);
+
     let mut jobs = Vec::new();
     loop {
         let is_header_again = || header.as_ref().is_some_and(|header| rows.cells().eq(header));
-        match job(&rows, margin) {
+        match job(&rows, margin..width) {
             Ok(job) => jobs.push(job),
             Err(_) if is_header_again() => {}
             Err(fault) => return Err(fault),
@@ -47,7 +51,7 @@ pub(super) fn read(text: &str) -> Result<JobSet, InputError> {
     JobSet::new(jobs).map_err(|(index, message)| {
         let mut rows = first_job(text, separator).expect("it was found before");
         for _ in 0..index {
-            while rows.advance() && job(&rows, margin).is_err() {}
+            while rows.advance() && job(&rows, margin..width).is_err() {}
         }
         rows.fault(message)
     })
@@ -97,9 +101,10 @@ fn header(text: &str, separator: u8, margin: usize) -> Result<Option<Vec<String>
     Ok(header)
 }
 
-fn job(rows: &Rows<'_>, margin: usize) -> Result<Job, InputError> {
+/// The job in the current row, whose cells must lie within `columns`.
+fn job(rows: &Rows<'_>, columns: Range<usize>) -> Result<Job, InputError> {
     let mut cells = rows.cells().enumerate();
-    if cells.by_ref().take(margin).any(|(_, cell)| !cell.is_empty()) {
+    if cells.by_ref().take(columns.start).any(|(_, cell)| !cell.is_empty()) {
         return Err(rows.fault("this row starts further left than the first job's"));
     }
     let mut values = [0; COLUMNS.len()];
@@ -111,9 +116,17 @@ fn job(rows: &Rows<'_>, margin: usize) -> Result<Job, InputError> {
         *value = number
             .map_err(|cause| InputError::at(rows.cell_span(column), format!("{name}: {cause}")))?;
     }
-    // nptest's ninth column is the job's type, and 0 is an ordinary job.
-    if let Some((column, _)) = cells.find(|(_, cell)| !matches!(*cell, "" | "0")) {
-        let message = "a job has eight columns; conditional and gang jobs are not supported";
+    for (column, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
+        // nptest's ninth column is the job's type, where 0 is an ordinary job. Text is a remark.
+        let message = if column >= columns.end {
+            "this row has more cells than the first; is there a separator within a number?"
+        } else if column == columns.start + COLUMNS.len()
+            && cell.parse::<i64>().is_ok_and(|n| n != 0)
+        {
+            "a job has eight columns; conditional and gang jobs are not supported"
+        } else {
+            continue;
+        };
         return Err(InputError::at(rows.cell_span(column), message));
     }
     let [task, id, arrival_min, arrival_max, cost_min, cost_max, deadline, priority] = values;

@@ -72,7 +72,8 @@ impl Decimal {
             && let (before, (mark, after)) = (&unsigned[..at], unsigned[at..].split_at(1))
             && !before.contains(mark)
         {
-            let could_group = after.len() == 3 && (1..=3).contains(&before.len());
+            let could_group =
+                mantissa == text && after.len() == 3 && (1..=3).contains(&before.len());
             if could_group && !before.starts_with('0') && (mark == "," || points_may_group) {
                 return Err(format!(
                     "`{text}` is ambiguous; write {before}{after} or {before}.{after}0"

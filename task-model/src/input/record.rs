@@ -235,7 +235,7 @@ pub(super) fn assemble(
     Ok((TaskTable { policy, switching, tasks, counters }, notes))
 }
 
-/// With no priorities given, tasks go by deadline and then by row, and handlers are equal.
+/// With no priorities given, timed tasks go by deadline and then by row, and all else is equal.
 fn complete_priorities(own: &mut [(&mut Task, &Record)]) -> Result<(), InputError> {
     let has_priority = |record: &Record| record.cell(Field::Priority).is_some();
     if own.iter().any(|(_, record)| has_priority(record)) {
@@ -248,8 +248,10 @@ fn complete_priorities(own: &mut [(&mut Task, &Record)]) -> Result<(), InputErro
         };
     }
     own.sort_by_key(|(task, _)| task.timing.map(|timing| timing.deadline));
-    for (priority, (task, _)) in (1..).zip(own).filter(|(_, (task, _))| task.kind == Kind::Task) {
-        task.priority = priority;
+    for (priority, (task, _)) in (1..).zip(own) {
+        if task.kind == Kind::Task && task.timing.is_some() {
+            task.priority = priority;
+        }
     }
     Ok(())
 }

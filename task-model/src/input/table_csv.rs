@@ -74,7 +74,7 @@ pub(super) fn read(
                 }
             }
         }
-        if is_task(&cells) {
+        if is_task(&cells)? {
             records.push(Record {
                 cells,
                 span: rows.span(),
@@ -104,11 +104,20 @@ fn take_units(rows: &Rows<'_>, headings: &mut [Option<Heading>]) -> bool {
 }
 
 /// Whether a row is more than a remark or a spreadsheet's line of totals.
-fn is_task(cells: &[Cell]) -> bool {
+fn is_task(cells: &[Cell]) -> Result<bool, InputError> {
     let cell = |field| cells.iter().find(|cell| cell.heading.field == field);
-    let is_total = cell(Field::Name).is_some_and(|name| name.text.eq_ignore_ascii_case("total"))
-        && cell(Field::Period).or(cell(Field::Steps)).is_none();
-    !is_total && cells.iter().any(|cell| cell.heading.field != Field::Remark)
+    let is_total = |name: &&Cell| {
+        let name = name.text.trim_end_matches(':').to_lowercase();
+        ["total", "totals", "subtotal", "grand total"].contains(&name.as_str())
+    };
+    match cell(Field::Name).filter(is_total) {
+        None => Ok(cells.iter().any(|cell| cell.heading.field != Field::Remark)),
+        Some(_) if cell(Field::Period).or(cell(Field::Steps)).is_none() => Ok(false),
+        Some(name) => {
+            let message = "this may be a row of totals or a task; remove it, or rename it";
+            Err(InputError::at(name.span.clone(), message))
+        }
+    }
 }
 
 /// The heading of each column, or none for a column that is passed over.

@@ -11,7 +11,7 @@ use crate::{Switching, TaskTable};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
-/// Whether the first line with content opens a table or sets a key.
+/// Whether there is a `[[task]]`, or the first line with content opens a table or sets a key.
 pub(super) fn is_toml(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
     let Some(first) = lines.find(|line| !line.is_empty()) else { return false };
@@ -20,7 +20,9 @@ pub(super) fn is_toml(text: &str) -> bool {
         && first.split_once(']').is_some_and(|(key, _)| is_key(key.trim_start_matches('[')));
     // Excel's `sep=;` and a title such as `Rev = B` are followed by rows, not by tables.
     let sets_key = first.split_once('=').is_some_and(|(key, _)| is_key(key));
+    let has_task = || text.contains("[[task]]");
     opens_table
+        || has_task()
         || (sets_key
             && (first.contains('[')
                 || lines.any(|line| line.contains('=') || line.starts_with('['))))

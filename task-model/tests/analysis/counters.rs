@@ -16,6 +16,7 @@ struct Thread<'a> {
     holds_lock: bool,
     is_masked: bool,
     may_switch: bool,
+    has_yielded: bool,
 }
 
 #[derive(Clone, Default)]
@@ -56,9 +57,14 @@ fn enumerate<'a>(table: &'a TaskTable, world: &World<'a>, found: &mut Found) {
     let active = handlers.min_by_key(|&t| table.tasks[t].priority);
     for t in everyone().filter(|&t| rest(t).next().is_some()) {
         let allowed = if table.tasks[t].kind == Kind::Task {
-            let gives_way =
-                |last: usize| last == t || world.threads[last].may_switch || waits(last);
-            active.is_none() && !waits(t) && world.last_task.is_none_or(gives_way)
+            let running =
+                world.last_task.filter(|&last| !world.threads[last].may_switch && !waits(last));
+            let goes_first = |other: usize| {
+                let is_preempted =
+                    in_job(other) && !world.threads[other].has_yielded && !waits(other);
+                is_preempted && table.tasks[other].priority < table.tasks[t].priority
+            };
+            active.is_none() && !waits(t) && running.map_or(!everyone().any(goes_first), |r| r == t)
         } else {
             let needs_lock = steps(t).iter().any(|step| matches!(step, Step::Lock(_)));
             let outranks = |other: usize| table.tasks[t].priority < table.tasks[other].priority;
@@ -88,8 +94,9 @@ fn advanced<'a>(
         count(Step::EnterCritical) > count(Step::LeaveCritical)
     };
     thread.is_masked = (first..to).all(is_critical_after);
+    thread.has_yielded = task.steps[first..to].contains(&Step::Yield);
     thread.may_switch = to == task.steps.len()
-        || task.steps[first..to].contains(&Step::Yield)
+        || thread.has_yielded
         || (table.switching == Switching::Preemptive && !thread.is_masked);
     thread.done += to - from;
     world.accesses += 1;
@@ -222,4 +229,16 @@ fn any_number_of_tasks_under_one_lock_are_safe_without_a_search() {
     let task = |n: usize| Task { steps: steps.concat(), repeat: 1000, ..Task::new(n.to_string()) };
     let group = group(Switching::Preemptive, (0..100).map(task).collect());
     assert_eq!(group.safety(&Limits { states: 0, ..Limits::default() }), Safety::Safe);
+}
+
+#[test]
+fn only_the_less_urgent_of_two_preemptive_tasks_needs_a_critical_section() {
+    let plain = Step::update("n", 1).to_vec();
+    let masked = [&[Step::EnterCritical], &plain[..], &[Step::LeaveCritical]].concat();
+    let is_safe = |priority| {
+        let open = Task { steps: plain.clone(), priority, ..Task::new("open") };
+        let shut = Task { steps: masked.clone(), priority: 2, ..Task::new("shut") };
+        group(Switching::Preemptive, vec![open, shut]).safety(&Limits::default()) == Safety::Safe
+    };
+    assert_eq!([1, 2, 3].map(is_safe), [true, false, false]);
 }

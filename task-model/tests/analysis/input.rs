@@ -23,7 +23,7 @@ fn a_table_reads_the_same_however_it_is_kept() {
     assert_eq!(clean.tasks[0].timing, Some(Timing::new(2_500_000, 130_000)));
     for text in [
         "Prio,WCET,Period,Task\r\n1,0.13 ms,2.5 ms,fast\r\n2,1.5MS,1 sec,slow",
-        "Task name;Rate (Hz);WCET [µs];Priority\nfast;400;130;1\nslow;1;1500;2\n",
+        "Task name;Rate (Hz);WCET [µs];Priority\nfast;4.000E+02;130;1\nslow;1;1500;2\n",
         "Motor board, rev 2\n\n;;;\nname;period_ms;cost in us;priority\nfast;2,5;130;1\n\n;;;\nslow;1000;1 500;2\n",
         "sep=;\nname;period;cost\n\"fast\"; 0.4 kHz ;1.3e2us\nslow;1Hz;1.5ms\n",
         "# tasks, all of them\n\tname\tperiodMs\tCostUs\tOwner\tNotes\n\tfast\t2.5\t130\tx\ty\n\tslow\t1000\t1500\n",
@@ -87,6 +87,7 @@ fn a_bad_table_is_refused_at_its_line() {
         ("a,1s,,,2", "cost is missing"),
         ("a,,1ms,,2", "no period"),
         ("a,1s,1ms,,2,3", "more cells"),
+        ("Total,1s,1ms,,1", "row of totals"),
     ] {
         assert_refused(&format!("{header}{row}\n"), 3, cause);
     }
@@ -133,6 +134,7 @@ fn a_job_set_reads_the_same_however_it_is_kept() {
         format!("{JOBS_HEADER}\n{rows}"),
         format!("task,job,rmin,rmax,bcet,wcet,dl,prio\n{rows}"),
         format!("Jobs of 2024\n\n{JOBS_HEADER}\n\n{rows},,,\n{JOBS_HEADER}\n").replace(',', ";"),
+        rows.replace('\n', ",checked\n"),
         rows.replace(", ", "\t").replace('\n', "\r\n"),
         rows.replace('\n', ",0\n").replace("1000", "\"1000.0\""),
     ] {
@@ -152,10 +154,11 @@ fn a_bad_job_is_refused_at_its_line() {
         ("2,1,0,0,1,1.5,9,1", "whole number"),
         ("2,1,0,0,1,x,9,1", "not a number"),
         ("2,1,0,0,1,1,9", "Priority is missing"),
-        ("2,1,0,0,1,1,9,1,2", "not supported"),
+        ("2,1,0,0,1,1,9,000,0", "more cells"),
     ] {
         assert_refused(&format!("{JOBS_HEADER}\r\n1,1,0,0,1,1,9,1\r\n\r\n{row}\r\n"), 4, cause);
     }
+    assert_refused("1,1,0,0,1,1,9,1,2", 1, "not supported");
     assert_refused("1,1,0,x,1,1,9,1\n2,1,0,0,1,1,9,1", 1, "not a number");
     assert_refused("a,b,c,d,e,f,Priority,Deadline\n1,1,0,0,1,1,1,9", 1, "by position");
 }
