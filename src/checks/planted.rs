@@ -55,9 +55,14 @@ fn tasks(target: &Target, engine: Engine, settings: Settings) -> Vec<Task> {
                 .collect()
         }
         (Target::Queue(subject), _) if subject.modelled.is_none() => Vec::new(),
-        (Target::Queue(subject), _) => families(RACES, subject)
-            .flat_map(|family| engine.tasks(subject, family, modelled, Duration::ZERO))
-            .collect(),
+        (Target::Queue(subject), _) => {
+            // Most faults show in a short search, if it does not first exhaust the wrong family.
+            let pass = |settings| {
+                families(RACES, subject)
+                    .flat_map(move |family| engine.tasks(subject, family, settings, Duration::ZERO))
+            };
+            pass(Settings { profile: Profile::Quick, ..settings }).chain(pass(modelled)).collect()
+        }
     };
     for task in &mut tasks {
         if let Task::Script { method, .. } | Task::Program(method) = task {
