@@ -7,7 +7,7 @@ use std::hint::black_box;
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use fastrand::Rng;
-use oracle::history::{Budget, History, Judgement, Op, Recorder, Relaxation, Request, judge};
+use oracle::history::{self, Budget, History, Judgement, Op, Recorder, Relaxation, Request, judge};
 use queue::Overflow;
 use simulation::Simulation;
 

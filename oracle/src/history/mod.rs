@@ -26,12 +26,14 @@
 //! # Guarantees
 //!
 //! A history is called linearizable only after the order that was found has been replayed on a
-//! plain queue. A search that runs out of [`Budget`] is inconclusive, never a pass.
+//! plain queue. A violation comes with the few calls that show it. A search that runs out of
+//! [`Budget`] is inconclusive, never a pass.
 //!
 //! # Limits
 //!
-//! Long histories need distinct values. The [`Recorder`]'s stamps synchronise the threads, which
-//! hides faults of memory ordering; look for those in a second run without it.
+//! Values may repeat, but a long history is judged quickly only if equal values are not pushed, or
+//! popped, at the same time. The [`Recorder`]'s stamps synchronise the threads, which hides faults
+//! of memory ordering; look for those in a second run without it.
 
 mod call;
 mod excerpt;

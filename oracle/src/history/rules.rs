@@ -173,7 +173,7 @@ fn over_capacity(items: &Items) -> Option<Violation> {
         false => "none of them came out".to_owned(),
     };
     let message = format!(
-        "over capacity: {} made {} values in a queue of {capacity}; the oldest came with {}, and \
+        "over capacity: {} made {} values in a queue of {capacity}, counting from {}, and \
          {relief}",
         schedule.cite(newest.giver),
         held.len(),

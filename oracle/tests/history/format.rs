@@ -52,7 +52,7 @@ fn the_way_a_file_is_typed_does_not_change_its_calls() {
     for text in [
         format!("{HEADER}\r\n{PUSH}\r\n"),
         format!("\n  {HEADER}\n \t\n{PUSH}"),
-        format!("{HEADER}\n{}", PUSH.replace("push", "PUSH").replace("ok", "Ok")),
+        format!("{HEADER}\n{}", PUSH.replace("push", "PUSH").replace("ok", " Ok ")),
         format!("{HEADER}\n{}", PUSH.replace(':', " : ").replace(',', " , ")),
         format!("{HEADER}\n{}", PUSH.replace('}', r#","note":{"a":[1]},"evicted":null}"#)),
         format!("{HEADER}\n{}", PUSH.replace("push", r"\u0070ush")),
@@ -84,6 +84,7 @@ fn a_bad_call_is_refused_with_its_line_and_cause() {
         (later.replace('}', r#","evicted":6}"#), r#"needs "policy": "latest""#),
         (later[..later.len() - 2].to_owned(), "cut off"),
         (format!("{later}{later}"), "trailing characters"),
+        (format!("{later}\r{later}"), "CR alone"),
         ("[0]".to_owned(), "one JSON object"),
         (HEADER.to_owned(), "a second header"),
     ] {

@@ -4,8 +4,10 @@
 use std::collections::VecDeque;
 
 use fastrand::Rng;
-use oracle::history::{Call, History, Op, Request};
 use queue::Overflow;
+
+// Through the parent, as the benchmarks and the crate's own tests include this file too.
+use super::history::{Call, History, Op, Request};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Simulation {

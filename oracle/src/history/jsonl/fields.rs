@@ -45,7 +45,7 @@ impl Scalar<'_> {
     pub(super) fn word<T: Copy>(&self, field: &str, words: &[(&str, T)]) -> Result<T, String> {
         if let Self::Text(text) = self
             && let Some((_, meaning)) =
-                words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text))
+                words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim_ascii()))
         {
             return Ok(*meaning);
         }

@@ -85,6 +85,9 @@ fn object<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
         if cause.is_eof() {
             return "this line is cut off; each JSON object must be whole on one line".to_owned();
         }
+        if line.contains("}\r") {
+            return "lines must end in LF or CRLF, not in CR alone".to_owned();
+        }
         cause.to_string().replace(" at line 1 column ", " at column ")
     })
 }

@@ -4,6 +4,9 @@
 //! does too, if each remaining call is told how many of those left out must have been queued during
 //! it, and how many may have been. So an excerpt that has no order proves that the whole has none.
 
+#[cfg(test)]
+mod tests;
+
 use super::items::{Item, Items};
 use super::plain::{self, Hints, Outcome, Unseen};
 use super::schedule::{NEVER, NONE, Schedule, Window};
