@@ -82,7 +82,7 @@ impl<T: Send, P: Primitives> Queue<T, P> {
     /// Pushes without waiting, whatever the overflow policy.
     #[inline]
     pub fn try_push(&self, value: T) -> Result<Option<T>, PushError<T>> {
-        self.push_locked(P::lock_in_turns(&self.state, Turns::Short), value)
+        self.push_locked(P::lock(&self.state), value)
     }
 
     /// Pushes, and under [`Overflow::Wait`] waits for room or a close.
@@ -105,7 +105,7 @@ impl<T: Send, P: Primitives> Queue<T, P> {
     /// Pops the oldest item without waiting.
     #[inline]
     pub fn try_pop(&self) -> Result<T, PopError> {
-        self.pop_locked(P::lock_in_turns(&self.state, Turns::Short))
+        self.pop_locked(P::lock(&self.state))
     }
 
     /// Pops the oldest item, waiting for one. It fails only once the queue is closed and drained.
