@@ -67,6 +67,7 @@ impl<T, P: Atomics> Consumer<'_, T, P> {
 }
 
 impl<T, P: Atomics> Drop for Consumer<'_, T, P> {
+    #[inline]
     fn drop(&mut self) {
         let end = &self.0.ends().consumer;
         self.0.save_index(end);

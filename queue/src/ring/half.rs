@@ -1,3 +1,5 @@
+#[cfg(feature = "alloc")]
+use core::mem::ManuallyDrop;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 use core::{hint::cold_path, marker::PhantomData, ptr::NonNull};
@@ -43,7 +45,7 @@ pub(super) struct Half<'a, T, P: Atomics> {
     past_last: NonNull<Slot<T, P>>,
     ends: NonNull<Ends<P>>,
     #[cfg(feature = "alloc")]
-    pub(super) owner: Option<crate::Shared<super::heap::Heap<T, P>, P>>,
+    pub(super) owner: ManuallyDrop<Option<crate::Shared<super::heap::Heap<T, P>, P>>>,
     /// Invariant in `T`, as items are both written and read.
     borrow: PhantomData<&'a mut T>,
 }
@@ -69,7 +71,7 @@ impl<T, P: Atomics> Half<'_, T, P> {
             past_last,
             ends: NonNull::from(ends),
             #[cfg(feature = "alloc")]
-            owner: None,
+            owner: ManuallyDrop::new(None),
             borrow: PhantomData,
         }
     }
@@ -86,6 +88,7 @@ impl<T, P: Atomics> Half<'_, T, P> {
         unsafe { self.past_last.offset_from_unsigned(self.first) }
     }
 
+    #[inline]
     fn index(&self) -> usize {
         // SAFETY: as for `capacity`; the cursor is within that slice.
         unsafe { self.cursor.offset_from_unsigned(self.first) }
@@ -109,6 +112,7 @@ impl<T, P: Atomics> Half<'_, T, P> {
         }
     }
 
+    #[inline]
     pub(super) fn save_index(&self, end: &End<P>) {
         // Relaxed: only a later exclusive borrow of the ring reads it.
         end.index.store(self.index(), Relaxed);
@@ -118,6 +122,17 @@ impl<T, P: Atomics> Half<'_, T, P> {
         let slots = NonNull::slice_from_raw_parts(self.first, self.capacity());
         // SAFETY: this is the slice that `new` was promised would outlive `self`.
         run_length(unsafe { slots.as_ref() }, self.index(), is_ours)
+    }
+}
+
+// A caller's loop keeps the cursor in a register only if no unseen code is ever given the half's
+// address, on any path. So the halves' drops are inline, and the owner leaves by value.
+#[cfg(feature = "alloc")]
+impl<T, P: Atomics> Drop for Half<'_, T, P> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: this is the field's last use.
+        drop(unsafe { ManuallyDrop::take(&mut self.owner) });
     }
 }
 

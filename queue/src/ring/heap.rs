@@ -30,7 +30,7 @@ pub fn with_primitives<'a, T, P: Atomics>(
     let half = |end| {
         // SAFETY: the half is given an owner of the storage at once, and index 0 is in range.
         let mut half = unsafe { Half::new(&heap.slots, &heap.ends, end) };
-        half.owner = Some(heap.clone());
+        *half.owner = Some(heap.clone());
         half
     };
     (Producer(half(&heap.ends.producer)), Consumer(half(&heap.ends.consumer)))

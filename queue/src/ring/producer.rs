@@ -86,6 +86,7 @@ impl<T, P: Atomics> Producer<'_, T, P> {
 }
 
 impl<T, P: Atomics> Drop for Producer<'_, T, P> {
+    #[inline]
     fn drop(&mut self) {
         let end = &self.0.ends().producer;
         self.0.save_index(end);

@@ -13,7 +13,7 @@ use crate::{overview, words};
 use page::{BOLD, DIM, PLAIN, Page};
 
 /// Ids up to this long are padded so that the counts after them line up.
-const ID_COLUMN: usize = 48;
+const ID_COLUMN: usize = 56;
 
 /// Renders reports as text. The default is plain text.
 #[derive(Clone, Copy, Debug, Default)]
