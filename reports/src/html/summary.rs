@@ -58,7 +58,9 @@ pub(super) fn losses(report: &Report) -> Markup {
         }
         @if !absent.is_empty() {
             section {
-                @if losses.is_empty() { h2 { "Nothing was missed or lost" } }
+                @if losses.is_empty() && report.verdict == Verdict::Pass {
+                    h2 { "Nothing was missed or lost" }
+                }
                 p.quiet { "Zero in every check that counts them: " code { (absent.join(", ")) } }
             }
         }
@@ -72,7 +74,9 @@ fn tile(report: &Report, losses: &[Loss]) -> Markup {
             h3 { code { (losses[0].cause) } }
             p.quiet { (losses[0].meaning) }
             @for loss in losses {
-                @if let [only] = loss.checks[..] {
+                @if report.checks.len() == 1 {
+                    div.figure { b { (loss.count) } }
+                } @else if let [only] = loss.checks[..] {
                     div.figure { b { (loss.count) } " " (link(only, &loss.source(report))) }
                 } @else {
                     details {

@@ -38,19 +38,29 @@ pub(super) fn one_way(session: &mut Session) {
         let medians = figures(&all, |ages_ns| ages_ns.value_at_quantile(0.5) as f64);
         let ranks = ranking::rank(&medians, Better::Lower);
 
-        let mut table = Table::new("Over all repeats, in ns", &["queue", "p50", "p99", "p99.9"]);
+        let columns = ["queue", "p50", "p99", "p99.9", "p99 of the median repeat"];
+        let mut table = Table::new("Over all repeats, in ns", &columns);
         let mut details = Vec::new();
         for repeats in all.iter().filter(|repeats| repeats.is_sound) {
             let pooled = repeats.results.iter().fold(paced::histogram(), |sum, one| sum + one);
             let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|share| pooled.value_at_quantile(share));
+            // One pause of the whole machine can set the pooled tail, but not this.
+            let mut tails: Vec<u64> =
+                repeats.results.iter().map(|ages_ns| ages_ns.value_at_quantile(0.99)).collect();
+            tails.sort_unstable();
+            let usual_p99 = tails[tails.len() / 2];
             let name = repeats.contestant.name;
             table.rows.push(vec![
                 name.to_owned(),
                 p50.to_string(),
                 p99.to_string(),
                 p999.to_string(),
+                usual_p99.to_string(),
             ]);
-            details.push(json!({"queue": name, "p50_ns": p50, "p99_ns": p99, "p99_9_ns": p999}));
+            details.push(json!({
+                "queue": name, "p50_ns": p50, "p99_ns": p99, "p99_9_ns": p999,
+                "median_repeat_p99_ns": usual_p99,
+            }));
         }
         if !ranks.is_empty() {
             check.exhibit(ranking::chart(what.clone(), "ns", 1.0, &ranks)).exhibit(table);
