@@ -37,6 +37,7 @@ pub struct Contract {
     pub(crate) close_discards: bool,
     pub(crate) spurious_full: bool,
     pub(crate) spurious_empty: bool,
+    pub(crate) skips_busy_slots: bool,
     pub(crate) approximate_len: bool,
     pub(crate) cancel_may_lose: bool,
     pub(crate) waiting_pops_add_room: bool,
@@ -67,6 +68,9 @@ allowances! {
     spurious_full;
     /// A pop that overlaps another call may say "empty" though an item is queued.
     spurious_empty;
+    /// A push gives up a slot that is still being read. So once calls have overlapped or a read
+    /// guard has been held, the queue may be full early, and `len` may count the skipped slots.
+    skips_busy_slots;
     /// `len` and its kin may give any answer within the capacity while they overlap another call.
     approximate_len;
     /// Once the last producer is dropped, pops drain the queue and then say "closed".
@@ -77,8 +81,8 @@ allowances! {
     close_discards;
     /// Dropping a pop future that has been polled may lose one item.
     cancel_may_lose;
-    /// Each pop future that waits makes room for one more item, even at a rendezvous. The item
-    /// stays queued if that future is cancelled, and another consumer may take it.
+    /// While a pop future waits, a push may succeed though there is no room, even at a rendezvous.
+    /// The item stays queued if that future is cancelled, and another consumer may take it.
     waiting_pops_add_room;
     /// When one item's `Drop` panics, others may be leaked. None may be dropped twice.
     may_leak_on_panic;
@@ -98,6 +102,7 @@ impl Contract {
         close_discards: false,
         spurious_full: false,
         spurious_empty: false,
+        skips_busy_slots: false,
         approximate_len: false,
         cancel_may_lose: false,
         waiting_pops_add_room: false,
@@ -188,7 +193,10 @@ impl Contract {
 
     /// What a long history of this queue may show.
     pub fn relaxation(&self) -> Relaxation {
-        Relaxation { spurious_full: self.spurious_full, spurious_empty: self.spurious_empty }
+        Relaxation {
+            spurious_full: self.spurious_full || self.skips_busy_slots,
+            spurious_empty: self.spurious_empty,
+        }
     }
 
     /// Whether an ordinary push evicts when the queue is full.

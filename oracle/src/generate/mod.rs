@@ -114,6 +114,12 @@ pub const ALONE: &[Family] = &[
         make: random::futures,
     },
     Family {
+        name: "waiters",
+        about: "the futures of one side come, go and are served in every order",
+        applies: |subject| can_any(subject, &[Can::PushAsync, Can::PopAsync, Can::Stream]),
+        make: random::waiters,
+    },
+    Family {
         name: "cycles",
         about: "a few calls are repeated, and the heap must not grow",
         applies: |_| true,

@@ -101,7 +101,12 @@ pub(super) fn waiting(maker: &mut Maker<'_>) {
 pub(super) fn timeouts(maker: &mut Maker<'_>) {
     let (brief_push, brief_pop) = (Op::Push(Wait::Brief), Op::Pop(Wait::Brief));
     let (long_push, long_pop) = (Op::Push(Wait::Long), Op::Pop(Wait::Long));
+    let times_one_side = maker.offered([P.does(brief_push), C.does(brief_pop)]).len() == 1;
     for (capacity, full) in maker.small_capacities().into_iter().take(2) {
+        for wait in [Wait::Brief, Wait::Long, Wait::Max].into_iter().filter(|_| times_one_side) {
+            maker.race(capacity, 0, &[(C, &[Op::Pop(wait)]), (P, &[TRY_PUSH, Op::Drop])]);
+            maker.race(capacity, full, &[(P, &[Op::Push(wait)]), (C, &[TRY_POP, Op::Drop])]);
+        }
         maker.race(capacity, 0, &[(C, &[brief_pop]), (P, &[brief_push])]);
         maker.race(capacity, full, &[(P, &[brief_push]), (C, &[brief_pop])]);
         maker.race(

@@ -160,6 +160,35 @@ pub(super) fn futures(maker: &mut Maker<'_>) {
     });
 }
 
+/// A wait list goes wrong only after several arrivals and departures, which an even mix of calls
+/// seldom brings together.
+pub(super) fn waiters(maker: &mut Maker<'_>) {
+    let starts =
+        maker.offered([P.does(Op::StartPush), C.does(Op::StartPop), C.does(Op::StartStream)]);
+    maker.draw([300, 5_000, 100_000], |maker| {
+        let (capacity, full) = maker.pick(&maker.capacities(&[0, 1, 2, 3], 0));
+        let start = maker.pick(&starts);
+        let (items, serve) =
+            if start.handle == P { (full, C.does(TRY_POP)) } else { (0, P.does(TRY_PUSH)) };
+        let most = maker.rng.usize(2..=4);
+        let waiters = maker.handles(start.handle.side(), most);
+        let mut steps = Vec::new();
+        for _ in 0..maker.rng.usize(4..=40) {
+            let waiter = maker.pick(&waiters);
+            match maker.rng.u8(..16) {
+                0..8 => steps.extend([waiter.does(start.op), waiter.does(Op::Poll)]),
+                8..13 => steps.push(waiter.does(Op::Release)),
+                13 => steps.push(serve),
+                _ => steps.extend([serve, P.does(Op::Settle)]),
+            }
+        }
+        steps.extend(waiters.iter().flat_map(|_| [serve, P.does(Op::Settle)]));
+        let mut script = prepared(capacity, 0, items);
+        script.before.push(Block::once(steps));
+        script
+    });
+}
+
 pub(super) fn cycles(maker: &mut Maker<'_>) {
     alone::fruitless_waits(maker);
     maker.draw([10, 150, 2_000], |maker| {

@@ -19,7 +19,8 @@ pub(super) struct Model {
     permits: usize,
     /// Slots that read guards keep.
     guards: usize,
-    has_had_guards: bool,
+    /// Whether a queue that skips busy slots may have done so.
+    may_have_skipped: bool,
     /// At a rendezvous, a push is a step that a pop must follow at once.
     pub(super) is_mid_handover: bool,
 }
@@ -62,7 +63,7 @@ impl Model {
             consumers: script.consumers,
             permits: 0,
             guards: 0,
-            has_had_guards: false,
+            may_have_skipped: false,
             is_mid_handover: false,
         }
     }
@@ -79,6 +80,8 @@ impl Model {
 
     /// Takes the step, or returns false if no correct queue could. It is then left as it was.
     pub(super) fn apply(&mut self, action: &Action<'_>, setting: &Setting<'_>) -> bool {
+        self.may_have_skipped |=
+            setting.contract.skips_busy_slots && (setting.is_overlapped || self.guards > 0);
         let is_right = self.take_step(action, setting);
         self.is_mid_handover &= !self.items.is_empty();
         is_right
@@ -109,12 +112,17 @@ impl Model {
             Action::ShortOfItems(needed) => self.may_lack_items(needed, setting),
             Action::Iterate(seen) => self.items.iter().eq(seen),
             Action::Len(said) if setting.is_vague() || is_abandoned => {
-                said <= setting.capacity().min(setting.most_items)
+                let most_taken =
+                    if self.may_have_skipped { usize::MAX } else { setting.most_items };
+                said <= setting.capacity().max(len).min(most_taken)
+            }
+            Action::Len(said) if self.may_have_skipped => {
+                (len..=setting.capacity()).contains(&said)
             }
             Action::Len(said) => (len..=len + self.permits + self.guards).contains(&said),
             Action::IsEmpty(_) | Action::IsFull(_) if setting.is_vague() || is_abandoned => true,
             Action::IsEmpty(true) => len == 0,
-            Action::IsEmpty(false) => len + self.permits + self.guards > 0,
+            Action::IsEmpty(false) => len + self.permits + self.guards > 0 || self.may_have_skipped,
             Action::IsFull(true) => self.may_lack_room(1, setting),
             Action::IsFull(false) => len < setting.capacity(),
             Action::Reserve(Outcome::Done) => {
@@ -129,7 +137,6 @@ impl Model {
             Action::Hold(outcome) => {
                 let is_right = self.pop(Wait::No, outcome, setting);
                 self.guards += len - self.items.len();
-                self.has_had_guards |= self.guards > 0;
                 is_right
             }
             Action::Asleep(Side::Producer) if setting.room == Room::Rendezvous => {
@@ -181,7 +188,8 @@ impl Model {
     fn may_lack_room(&self, needed: usize, setting: &Setting<'_>) -> bool {
         let taken = self.items.len() + self.permits + self.guards + setting.waiting_pushes;
         taken + needed > setting.capacity()
-            || setting.contract.spurious_full && (setting.is_overlapped || self.has_had_guards)
+            || setting.contract.spurious_full && setting.is_overlapped
+            || self.may_have_skipped
     }
 
     fn may_lack_items(&self, needed: usize, setting: &Setting<'_>) -> bool {
@@ -200,8 +208,8 @@ impl Model {
         let is_spurious = setting.contract.spurious_full && setting.is_overlapped;
         let may_be_full = self.may_lack_room(1, setting)
             && (is_spurious || !self.refuses_pushes(setting.contract));
-        let lent = if setting.contract.waiting_pops_add_room { setting.waiting_pops } else { 0 };
-        let has_room = self.items.len() + self.permits < setting.capacity().saturating_add(lent);
+        let has_room = self.items.len() + self.permits < setting.capacity()
+            || setting.contract.waiting_pops_add_room && setting.waiting_pops > 0;
         match outcome {
             Outcome::Closed => return self.refuses_pushes(setting.contract),
             Outcome::Full if overflow == Overflow::DropNew => return may_be_full,
@@ -229,7 +237,9 @@ impl Model {
 
     fn pop(&mut self, wait: Wait, outcome: &Outcome, setting: &Setting<'_>) -> bool {
         let is_drained = self.items.is_empty() && self.has_ended(setting.contract);
-        let is_spurious = setting.contract.spurious_empty && setting.is_overlapped;
+        // A push future that waits is a call under way, and may hold off the word "closed".
+        let is_spurious = setting.contract.spurious_empty
+            && (setting.is_overlapped || setting.waiting_pushes > 0);
         let may_be_empty = self.may_lack_items(1, setting) && (is_spurious || !is_drained);
         match outcome {
             Outcome::Item(item) => self.items.pop_front_if(|oldest| oldest == item).is_some(),

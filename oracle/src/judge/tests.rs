@@ -135,3 +135,44 @@ fn a_cancelled_pop_loses_an_item_only_where_the_contract_says_so() {
     assert_eq!(broken(1, STRICT, &calls), Some("false-empty"));
     assert_eq!(broken(1, STRICT.cancel_may_lose(), &calls), None);
 }
+
+#[test]
+fn only_a_waiting_pop_adds_room_and_only_by_contract() {
+    let calls = [
+        (C, Op::StartPop, Outcome::Done),
+        (C, Op::Poll, Outcome::Pending),
+        (P, TRY_PUSH, Outcome::Done),
+        (C, Op::Release, Outcome::Done),
+        (C, TRY_POP, item(1)),
+    ];
+    let strict = STRICT.rendezvous_at_zero();
+    assert_eq!(broken(0, strict, &calls), Some("over-capacity"));
+    assert_eq!(broken(0, strict.waiting_pops_add_room(), &calls), None);
+    assert_eq!(broken(0, strict.waiting_pops_add_room(), &calls[2..3]), Some("over-capacity"));
+}
+
+#[test]
+fn a_slot_can_be_skipped_only_once_it_has_been_busy() {
+    let (push, full) = ((P, TRY_PUSH, Outcome::Done), (P, TRY_PUSH, Outcome::Full));
+    let held =
+        [push.clone(), (C, Op::Hold, item(1)), (C, Op::Release, Outcome::Done), full.clone()];
+    assert_eq!(broken(2, STRICT.spurious_full(), &held), Some("false-full"));
+    assert_eq!(broken(2, STRICT.skips_busy_slots(), &held), None);
+    assert_eq!(broken(2, STRICT.skips_busy_slots(), &[push, full]), Some("false-full"));
+}
+
+#[test]
+fn a_racing_batch_may_measure_its_room_before_it_moves() {
+    let run = |capacity| {
+        let batch = Op::PushBatch { items: 2, spare: 0 };
+        let calls = vec![
+            (Lane::Before, P, TRY_PUSH, Outcome::Done, 0, 1),
+            (Lane::Thread(0), P, batch, Outcome::Count(1), 2, 9),
+            (Lane::Thread(1), C, TRY_POP, item(1), 3, 4),
+            (Lane::Thread(1), C, TRY_POP, Outcome::Empty, 5, 6),
+        ];
+        verdict(capacity, STRICT, calls).err().map(|violation| violation.kind)
+    };
+    assert_eq!(run(2), None);
+    assert_eq!(run(4), Some("false-full"));
+}

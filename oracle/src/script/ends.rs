@@ -69,36 +69,47 @@ impl Ideal<'_> {
             }
             let next = |thread: usize| Some((thread, *threads[thread].get(positions[thread])?));
             let calls: Vec<(usize, Step)> = (0..threads.len()).filter_map(next).collect();
-            let known = open.len();
+            let mut must_move = false;
             let mut go = |level, movers: &[usize]| {
                 let mut positions = positions;
                 movers.iter().for_each(|&thread| positions[thread] += 1);
                 open.push((level, positions));
             };
             for &(thread, step) in &calls {
-                if let Some(level) = self.play(level, step) {
-                    go(level, &[thread]);
+                if let Some(next) = self.play(level, step) {
+                    must_move |= !self.may_wait_with_room(level, step.op);
+                    go(next, &[thread]);
                 }
                 if self.may_fail_spuriously(step.op) {
                     go(level, &[thread]);
                 }
                 for &(other, _) in calls.iter().filter(|(_, other)| self.meet(level, step, *other))
                 {
+                    must_move = true;
                     go(level, &[thread, other]);
                 }
             }
             if calls.is_empty() {
                 ends.push(level);
-            } else if open.len() == known {
+            } else if !must_move {
                 return None;
             }
         }
         Some(ends)
     }
 
+    fn may_wait_with_room(&self, level: Level, op: Op) -> bool {
+        self.contract.skips_busy_slots
+            && level.items > 0
+            && matches!(op, Op::Push(wait) if wait.is_endless())
+    }
+
     fn may_fail_spuriously(&self, op: Op) -> bool {
         match op {
-            Op::Push(wait) => self.contract.spurious_full && !wait.is_endless(),
+            Op::Push(wait) => {
+                (self.contract.spurious_full || self.contract.skips_busy_slots)
+                    && !wait.is_endless()
+            }
             Op::Pop(wait) => self.contract.spurious_empty && !wait.is_endless(),
             _ => false,
         }

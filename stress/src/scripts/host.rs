@@ -17,6 +17,9 @@ use crate::heap;
 const LAPS_TO_WATCH: u32 = 1_024;
 /// Enough calls to outlast most delays of the other threads.
 const INSISTENCE: u32 = 256;
+/// Enough to outlast the delivery of a signal too.
+const INSISTENCE_UNTIL_STALLED: u32 = 4_096;
+const NOBODY: usize = usize::MAX;
 
 thread_local! {
     static CALLING_LANE: Cell<Option<usize>> = const { Cell::new(None) };
@@ -37,14 +40,18 @@ pub(super) struct Pace {
     /// The thread that polls in a tight loop, if any. It then spends its time in the queue's code
     /// and not in ours, which is where an interrupt or a cache miss has to find it.
     insistent: usize,
+    /// The thread that stalls the insistent one before its first call, if any.
+    staller: usize,
 }
 
 impl Pace {
     /// Short delays sweep two calls past each other; a rare long one lets a waiter fall asleep.
     pub(super) fn random(rng: &mut Rng, stamps: Stamps, threads: usize) -> Self {
         let longest_delay = if rng.u8(..32) == 0 { 1 << 17 } else { 1 << rng.u32(4..=11) };
-        let insistent = if rng.bool() { rng.usize(1..=threads.max(1)) } else { usize::MAX };
-        Self { stamps, seed: rng.u64(..), longest_delay, insistent }
+        let insistent = if rng.bool() { rng.usize(1..=threads.max(1)) } else { NOBODY };
+        let stalls = (1..=threads).contains(&insistent) && threads > 1 && rng.u8(..4) == 0;
+        let staller = if stalls { insistent % threads + 1 } else { NOBODY };
+        Self { stamps, seed: rng.u64(..), longest_delay, insistent, staller }
     }
 }
 
@@ -52,11 +59,18 @@ impl Pace {
 pub(super) struct Clocks {
     counter: AtomicU64,
     epoch: Instant,
+    #[cfg(unix)]
+    victim: super::stall::Victim,
 }
 
 impl Default for Clocks {
     fn default() -> Self {
-        Self { counter: AtomicU64::new(0), epoch: Instant::now() }
+        Self {
+            counter: AtomicU64::new(0),
+            epoch: Instant::now(),
+            #[cfg(unix)]
+            victim: Default::default(),
+        }
     }
 }
 
@@ -74,6 +88,7 @@ pub(super) struct RealHost<'a> {
     thread: usize,
     pace: Pace,
     rng: RefCell<Rng>,
+    is_to_stall: Cell<bool>,
     start: Cell<u64>,
     balance_at_start: Cell<usize>,
     /// What the calls have allocated less what they have freed.
@@ -84,11 +99,16 @@ pub(super) struct RealHost<'a> {
 
 impl<'a> RealHost<'a> {
     pub(super) fn new(clocks: &'a Clocks, thread: usize, pace: Pace) -> Self {
+        #[cfg(unix)]
+        if thread == pace.insistent {
+            clocks.victim.become_it();
+        }
         Self {
             clocks,
             thread,
             pace,
             rng: RefCell::new(Rng::with_seed(pace.seed.wrapping_add(thread as u64))),
+            is_to_stall: Cell::new(thread == pace.staller),
             start: Cell::default(),
             balance_at_start: Cell::default(),
             heap_bytes: Cell::default(),
@@ -123,6 +143,10 @@ impl Host for RealHost<'_> {
             let turns = self.rng.borrow_mut().u32(..self.pace.longest_delay);
             (0..turns).for_each(|turn| _ = std::hint::black_box(turn));
         }
+        if self.is_to_stall.take() {
+            #[cfg(unix)]
+            self.clocks.victim.stall();
+        }
         CALLING_LANE.set(Some(self.thread));
         self.balance_at_start.set(heap::balance());
         self.start.set(self.stamp());
@@ -152,7 +176,11 @@ impl Host for RealHost<'_> {
     }
 
     fn insistence(&self) -> u32 {
-        if self.thread == self.pace.insistent { INSISTENCE } else { 1 }
+        match (self.thread == self.pace.insistent, self.pace.staller) {
+            (false, _) => 1,
+            (true, NOBODY) => INSISTENCE,
+            (true, _) => INSISTENCE_UNTIL_STALLED,
+        }
     }
 
     fn lap(&self, lap: u32, laps: u32) {

@@ -4,6 +4,8 @@ mod host;
 mod leaks;
 mod racers;
 mod round;
+#[cfg(unix)]
+mod stall;
 
 use std::panic::PanicHookInfo;
 use std::sync::Arc;
