@@ -1,0 +1,121 @@
+use std::pin::{Pin, pin};
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, mpsc};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::Duration;
+
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Wake for Flag {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, SeqCst);
+    }
+}
+
+/// Polls with a new waker, and returns that waker's flag too.
+fn poll<F: Future>(future: Pin<&mut F>) -> (Poll<F::Output>, Arc<Flag>) {
+    let flag = Arc::<Flag>::default();
+    (future.poll(&mut Context::from_waker(&Waker::from(flag.clone()))), flag)
+}
+
+#[test]
+fn crossfire_huge_timeout() {
+    let (_sender, receiver) = crossfire::mpmc::bounded_blocking::<u8>(1);
+    assert_eq!(receiver.recv_timeout(Duration::MAX), Err(crossfire::RecvTimeoutError::Timeout));
+}
+
+#[test]
+fn crossfire_cancelled_waiters() {
+    let (_sender, receiver) = crossfire::mpmc::bounded_async::<u8>(1);
+    let mut patient = pin!(receiver.recv());
+    assert!(poll(patient.as_mut()).0.is_pending());
+    for _ in 0..1_000 {
+        assert!(poll(pin!(receiver.recv())).0.is_pending());
+    }
+    assert_eq!(receiver.get_wakers_count(), (0, 1_001));
+}
+
+#[test]
+fn flume_exceeds_its_capacity() {
+    let (sender, receiver) = flume::bounded(0);
+    let mut waiter = pin!(receiver.recv_async());
+    assert!(poll(waiter.as_mut()).0.is_pending());
+    sender.try_send(0).unwrap();
+    assert_eq!(receiver.try_recv(), Ok(0));
+    for _ in 0..10 {
+        assert!(poll(waiter.as_mut()).0.is_pending());
+    }
+    (0..10).for_each(|item| sender.try_send(item).unwrap());
+    assert_eq!(receiver.len(), 10);
+}
+
+#[test]
+#[should_panic = "on a `None` value"]
+fn kanal_huge_timeout() {
+    let (sender, _receiver) = kanal::bounded(1);
+    let _ = sender.send_timeout(1, Duration::MAX);
+}
+
+#[test]
+fn kanal_closed_timeout() {
+    let (_, receiver) = kanal::bounded::<u8>(1);
+    assert_eq!(receiver.recv_timeout(Duration::ZERO), Err(kanal::ReceiveErrorTimeout::Timeout));
+}
+
+#[test]
+fn kanal_old_waker() {
+    let (sender, receiver) = kanal::bounded_async(0);
+    let mut send = pin!(sender.send(1));
+    let (old, new) = (poll(send.as_mut()).1, poll(send.as_mut()).1);
+    assert_eq!(receiver.try_recv(), Ok(Some(1)));
+    assert!(old.0.load(SeqCst) && !new.0.load(SeqCst));
+}
+
+#[test]
+fn thingbuf_single_guard() {
+    let (sender, receiver) = thingbuf::mpsc::blocking::channel(1);
+    sender.try_send(1).unwrap();
+    let _guard = receiver.try_recv_ref().unwrap();
+    let (done, returned) = mpsc::channel();
+    std::thread::spawn(move || done.send(sender.try_send(2).is_ok()));
+    assert_eq!(returned.recv_timeout(Duration::from_secs(1)), Err(mpsc::RecvTimeoutError::Timeout));
+}
+
+#[test]
+fn thingbuf_len() {
+    let (sender, receiver) = thingbuf::mpsc::blocking::channel(3);
+    sender.try_send(1).unwrap();
+    let guard = receiver.try_recv_ref().unwrap();
+    (2..=3).for_each(|item| sender.try_send(item).unwrap());
+    assert!(sender.try_send(4).is_err());
+    drop(guard);
+    for item in [2, 3] {
+        assert_eq!(receiver.try_recv(), Ok(item));
+        sender.try_send(item + 3).unwrap();
+    }
+    sender.try_send(7).unwrap();
+    assert_eq!(receiver.len(), 1, "though 5, 6 and 7 are queued");
+}
+
+/// The channel keeps a pointer into the stack of a `send_timeout` that has expired.
+#[test]
+fn thingbuf_send_timeout() {
+    #[inline(never)]
+    fn overwrite_the_stack() {
+        std::hint::black_box([0x55_u8; 1 << 14]);
+    }
+
+    if std::env::var_os("IS_CHILD").is_some() {
+        let (sender, receiver) = thingbuf::mpsc::blocking::channel(2);
+        (0..2).for_each(|item| sender.try_send(item).unwrap());
+        assert!(sender.send_timeout(2, Duration::from_millis(1)).is_err());
+        overwrite_the_stack();
+        assert_eq!(receiver.try_recv(), Ok(0));
+        return;
+    }
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    let output = child.arg("thingbuf_send_timeout").env("IS_CHILD", "1").output().unwrap();
+    assert_eq!(output.status.code(), None, "no signal ended it: {output:?}");
+}
