@@ -1,7 +1,9 @@
 //! The `qverify` program, driven as its users drive it.
 
 mod batch;
+mod check;
 mod compare;
+mod guide;
 mod history;
 mod relay;
 mod report;

@@ -1,0 +1,63 @@
+//! Follows `docs/guide.md`: its files are saved, its commands run, and their output compared.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::sandbox::Sandbox;
+
+/// Each fenced block's opening line and body.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
+/// The command's standard output and error.
+fn shell(command: &str, folder: &Path) -> String {
+    let program = Path::new(env!("CARGO_BIN_EXE_qverify")).parent().unwrap().to_owned();
+    let path = std::env::var_os("PATH").unwrap();
+    let path = std::env::join_paths([program].into_iter().chain(std::env::split_paths(&path)));
+    let output = Command::new("sh")
+        .args(["-c", &format!("exec 2>&1; {command}")])
+        .current_dir(folder)
+        .env("PATH", path.unwrap())
+        .env("NO_COLOR", "1")
+        // Kept between runs, so that only the first compiles qverify.
+        .env("CARGO_TARGET_DIR", PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("guide"))
+        .output()
+        .unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn words(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+#[ignore = "compiles qverify in release, which takes minutes the first time"]
+fn the_guide_leads_from_an_empty_folder_to_a_fixed_queue() {
+    let sandbox = Sandbox::new();
+    let mut folder = sandbox.path("");
+    let mut compared = 0;
+    for (opening, body) in blocks(include_str!("../../docs/guide.md")) {
+        if let Some((_, file)) = opening.split_once("file=") {
+            std::fs::write(folder.join(file), body).unwrap();
+            continue;
+        }
+        for step in body.split("$ ").skip(1) {
+            let (command, expected) = step.split_once('\n').unwrap();
+            if let Some(name) = command.strip_prefix("cd ") {
+                folder.push(name);
+                continue;
+            }
+            // The page shows some of the output, in its order.
+            let output = shell(command, &folder);
+            let mut rest = words(&output);
+            for line in expected.lines().map(|line| words(line.trim_end_matches("..."))) {
+                let at = rest.find(&line);
+                let at = at.unwrap_or_else(|| panic!("`{command}` lacks `{line}`:\n{output}"));
+                rest.drain(..at + line.len());
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared >= 10, "only {compared} lines of the guide were compared");
+}
