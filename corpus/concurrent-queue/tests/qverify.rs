@@ -18,7 +18,10 @@ impl<T: Item, const LEAST_CAPACITY: usize> Adapter<T> for Queue<LEAST_CAPACITY> 
     const CONTRACT: Contract = match LEAST_CAPACITY {
         0 => ANY.unbounded(),
         1 => ANY.fixed_capacity(1).spurious_full(),
-        _ => ANY.capacity(|capacity| (capacity > 1).then_some(Room::Items(capacity))),
+        // `force_push` moves the head before the tail, and `len` can come between the two.
+        _ => ANY
+            .approximate_len()
+            .capacity(|capacity| (capacity > 1).then_some(Room::Items(capacity))),
     };
 
     fn create(capacity: usize) -> (Self::Producer, Self::Consumer) {

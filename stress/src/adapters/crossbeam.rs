@@ -13,7 +13,8 @@ impl<T: Item> Adapter<T> for CrossbeamQueue {
     type Producer = Arc<ArrayQueue<T>>;
     type Consumer = Arc<ArrayQueue<T>>;
 
-    const CONTRACT: Contract = Contract::STRICT.may_leak_on_panic();
+    // `force_push` moves the head before the tail, and `len` can come between the two.
+    const CONTRACT: Contract = Contract::STRICT.approximate_len().may_leak_on_panic();
 
     fn create(capacity: usize) -> (Self::Producer, Self::Consumer) {
         let queue = Arc::new(ArrayQueue::new(capacity));
