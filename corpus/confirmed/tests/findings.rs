@@ -117,5 +117,45 @@ fn thingbuf_send_timeout() {
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
     let output = child.arg("thingbuf_send_timeout").env("IS_CHILD", "1").output().unwrap();
-    assert_eq!(output.status.code(), None, "no signal ended it: {output:?}");
+    // It dies by a signal, or by an assertion of its own that reads our bytes.
+    assert!(!output.status.success(), "{output:?}");
+}
+
+/// A receive whose item was taken by another looks at the queue, and only then returns to the wait
+/// list. A send that falls between the two wakes nobody. It takes two cores to hit.
+#[test]
+fn flume_loses_a_wake_up() {
+    let racing = std::sync::Mutex::new(None::<flume::Sender<u8>>);
+    let (goes, is_over) = (AtomicBool::new(false), AtomicBool::new(false));
+    let is_lost = |delay: u32| {
+        let (sender, receiver) = flume::unbounded();
+        let flag = Arc::<Flag>::default();
+        let waker = Waker::from(flag.clone());
+        let mut waiter = pin!(receiver.recv_async());
+        assert!(waiter.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        sender.send(1).unwrap();
+        assert_eq!((receiver.try_recv(), flag.0.swap(false, SeqCst)), (Ok(1), true));
+
+        *racing.lock().unwrap() = Some(sender.clone());
+        goes.store(true, SeqCst);
+        (0..delay % 2_000).for_each(|turn| _ = std::hint::black_box(turn));
+        let sleeps = waiter.poll(&mut Context::from_waker(&waker)).is_pending();
+        while goes.load(SeqCst) {}
+        sleeps && receiver.len() == 1 && !flag.0.load(SeqCst)
+    };
+    let start = std::time::Instant::now();
+    let has_lost = std::thread::scope(|threads| {
+        threads.spawn(|| {
+            while !is_over.load(SeqCst) {
+                if goes.load(SeqCst) {
+                    racing.lock().unwrap().take().unwrap().send(2).unwrap();
+                    goes.store(false, SeqCst);
+                }
+            }
+        });
+        let has_lost = (0..).take_while(|_| start.elapsed() < Duration::from_secs(20)).any(is_lost);
+        is_over.store(true, SeqCst);
+        has_lost
+    });
+    assert!(has_lost);
 }
