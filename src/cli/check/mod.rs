@@ -33,6 +33,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { folder, filters, list, mutate, options }: Args) -> Result<Verdict, Error> {
+    options.jobs.apply()?;
     let package = Package::open(&folder)?;
     let mut program = package.build()?;
     let context = options.context();
@@ -45,7 +46,6 @@ pub(super) fn run(Args { folder, filters, list, mutate, options }: Args) -> Resu
         return Ok(Verdict::Pass);
     }
 
-    options.jobs.apply()?;
     if !ids.iter().all(|id| id.starts_with("stress/")) {
         program.instrument()?;
     }
