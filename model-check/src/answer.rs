@@ -113,7 +113,8 @@ fn update(op: AtomicOp, operand: u64) -> Option<Update> {
     let change = match op {
         AtomicOp::Load => return None,
         AtomicOp::Store => return Some(Update::Store(operand)),
-        // The compiler does not say whether it is weak.
+        // Even a weak one cannot fail spuriously: its caller takes it to have succeeded if the old
+        // value is the expected one.
         AtomicOp::Exchange(current) => {
             return Some(Update::Exchange { current, new: operand, is_weak: false });
         }

@@ -41,6 +41,7 @@ pub struct Contract {
     pub(crate) approximate_len: bool,
     pub(crate) cancel_may_lose: bool,
     pub(crate) waiting_pops_add_room: bool,
+    pub(crate) awaits_alone: bool,
     pub(crate) may_leak_on_panic: bool,
 }
 
@@ -84,6 +85,9 @@ allowances! {
     /// While a pop future waits, a push may succeed though there is no room, even at a rendezvous.
     /// The item stays queued if that future is cancelled, and another consumer may take it.
     waiting_pops_add_room;
+    /// A thread that awaits a pop may miss its wake-up while another consumer's thread takes items.
+    /// No such race is run. Futures that one thread polls are checked as ever.
+    awaits_alone;
     /// When one item's `Drop` panics, others may be leaked. None may be dropped twice.
     may_leak_on_panic;
 }
@@ -106,6 +110,7 @@ impl Contract {
         approximate_len: false,
         cancel_may_lose: false,
         waiting_pops_add_room: false,
+        awaits_alone: false,
         may_leak_on_panic: false,
     };
 

@@ -14,13 +14,18 @@
 //! escape, markup or a spreadsheet formula.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "files"), allow(unused, reason = "parts of the layout serve only HTML"))]
 
 mod baseline;
+#[cfg(feature = "files")]
 mod counts;
+#[cfg(feature = "files")]
 mod html;
 mod json;
+#[cfg(feature = "files")]
 mod junit;
 mod layout;
+#[cfg(feature = "files")]
 mod markdown;
 mod merge;
 mod overview;
@@ -29,10 +34,14 @@ mod trace;
 mod words;
 
 pub use baseline::baseline;
+#[cfg(feature = "files")]
 pub use counts::csv;
+#[cfg(feature = "files")]
 pub use html::html;
 pub use json::{json, parse, schema};
+#[cfg(feature = "files")]
 pub use junit::junit;
+#[cfg(feature = "files")]
 pub use markdown::markdown;
 pub use merge::{MISSING_SHARDS, MergeError, merge};
 pub use text::Text;

@@ -21,7 +21,8 @@ pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
     let mut reducer = Reducer { worker: Worker::new(target), kind: failure.finding.kind.clone() };
     let failure = match (target, &failure.task) {
         (Target::Queue(subject), Task::Script { script, method }) => {
-            reducer.script(subject, script.clone(), *method).unwrap_or(failure)
+            let smaller = reducer.script(subject, script.clone(), *method);
+            smaller.unwrap_or_else(|| reducer.as_found(failure))
         }
         _ => failure,
     };
@@ -38,6 +39,19 @@ impl Reducer<'_> {
     fn attempt(&mut self, task: &Task) -> Option<Failure> {
         Failure::of(task, self.worker.run(task).end)
             .filter(|failure| failure.finding.kind == self.kind)
+    }
+
+    /// A worker runs many scripts, so one may fail by what an earlier one did to its memory.
+    fn as_found(&mut self, mut failure: Failure) -> Failure {
+        self.worker.restart();
+        if self.kind != "hang"
+            && failure.task.is_deterministic()
+            && self.attempt(&failure.task).is_none()
+        {
+            failure.finding.message += "; these calls do not fail like this in a fresh process, \
+                so earlier ones may have damaged memory or left state behind";
+        }
+        failure
     }
 
     fn script(

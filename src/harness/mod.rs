@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 pub use names::subject_name;
 pub use package::{FAILURES_FOLDER, Package};
-pub use service::{ANSWER_MARK, Answer, Request, SERVE_FLAG};
+pub use service::{Answer, Request, SERVE_FLAG};
 
 /// Makes the checks of these adapters the tests of a target with `harness = false`.
 ///

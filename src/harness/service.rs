@@ -1,6 +1,6 @@
 //! Serves the `qverify` program: one request on standard input, answers on standard output.
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use evidence::{Check, Profile, Settings};
@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::package::{Package, run_saved_first};
 use crate::Context;
+use crate::worker::wire::answer;
 
 /// The argument that makes a package's test program wait for a [`Request`]. Its number changes
 /// with the forms of requests and answers.
 pub const SERVE_FLAG: &str = "--qverify-serve-1";
-/// Starts each [`Answer`], to set it apart from whatever an adapter prints.
-pub const ANSWER_MARK: &str = "\u{1e}qverify-answer:";
 
 /// One line of JSON. The program ends once it has answered, or as soon as its input is closed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,7 +33,7 @@ pub enum Request {
     Replay(String),
 }
 
-/// One line of JSON, after [`ANSWER_MARK`].
+/// What [`answers`](crate::worker::wire::answers) reads.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer {
@@ -73,11 +72,4 @@ pub(super) fn serve(package: &Package) -> ExitCode {
         Err(cause) => answer(&Answer::Refused(format!("the request is not understood: {cause}"))),
     }
     ExitCode::SUCCESS
-}
-
-fn answer(answer: &Answer) {
-    let json = serde_json::to_string(answer).expect("an answer is plain data");
-    if writeln!(io::stdout(), "{ANSWER_MARK}{json}").is_err() {
-        std::process::exit(0);
-    }
 }

@@ -1,11 +1,11 @@
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use oracle::{End, OWN_FAULT_STATUS, Trial};
 
-use super::{ANSWER_MARK, Instrumented, Target, Task, WORKER_VARIABLE};
+use super::{Instrumented, Target, Task, WORKER_VARIABLE, wire};
 
 /// A child process for one target, which is started when needed and again after each failure.
 /// Its tasks are all for real threads, or all for the model checkers.
@@ -40,6 +40,11 @@ impl<'a> Worker<'a> {
 
     pub(crate) fn run(&mut self, task: &Task) -> Trial {
         self.run_all(std::slice::from_ref(task)).pop().expect("a task has a trial")
+    }
+
+    /// Gives the next task a process that no other has run in.
+    pub(crate) fn restart(&mut self) {
+        self.process = None;
     }
 
     fn exchange(&mut self, tasks: &[Task], trials: &mut Vec<Trial>) -> io::Result<()> {
@@ -90,14 +95,8 @@ impl Process {
     }
 
     fn answer(&mut self) -> io::Result<Trial> {
-        for line in self.answers.by_ref().split(b'\n') {
-            let line = line?;
-            let line = String::from_utf8_lossy(&line);
-            if let Some(trial) =
-                line.split_once(ANSWER_MARK).and_then(|(_, json)| serde_json::from_str(json).ok())
-            {
-                return Ok(trial);
-            }
+        if let Some(trial) = wire::answers(&mut self.answers).flatten().next() {
+            return Ok(trial);
         }
         let status = self.child.wait()?;
         let last_words = self.last_words()?;

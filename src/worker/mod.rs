@@ -8,6 +8,7 @@ mod client;
 mod instrumented;
 mod serve;
 mod task;
+pub mod wire;
 
 pub(crate) use client::Worker;
 pub use instrumented::Instrumented;
@@ -16,5 +17,3 @@ pub(crate) use task::{Method, Task};
 pub use task::{NamedProgram, Target};
 
 const WORKER_VARIABLE: &str = "QVERIFY_WORKER";
-/// Starts each answer, to set it apart from whatever the checked code prints.
-const ANSWER_MARK: &str = "\u{1e}qverify:";

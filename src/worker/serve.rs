@@ -1,4 +1,4 @@
-use std::io::{self, Write};
+use std::io;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -6,7 +6,8 @@ use model_check::Mutation;
 use oracle::{End, OWN_FAULT_STATUS, Trial};
 use stress::watchdog;
 
-use super::{ANSWER_MARK, Method, Target, Task, WORKER_VARIABLE};
+use super::wire::answer;
+use super::{Method, Target, Task, WORKER_VARIABLE};
 
 /// No schedule of a small script takes this long.
 const MODEL_PATIENCE: Duration = Duration::from_secs(5);
@@ -41,13 +42,6 @@ pub fn serve_if_asked(find: impl Fn(&str) -> Option<Target>) {
 fn own_fault(cause: impl std::fmt::Display) -> ! {
     eprintln!("{cause}");
     std::process::exit(OWN_FAULT_STATUS);
-}
-
-fn answer(trial: &Trial) {
-    let json = serde_json::to_string(trial).unwrap_or_else(|cause| own_fault(cause));
-    if writeln!(io::stdout(), "{ANSWER_MARK}{json}").is_err() {
-        std::process::exit(0);
-    }
 }
 
 /// After a failure, the process's memory is not to be trusted with another task.

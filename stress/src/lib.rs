@@ -1,5 +1,5 @@
 //! Queues under real threads: long [deliveries](deliver), many short runs of a
-//! [script](run_script) or [program](run_program), and [measurement](compare).
+//! [script](run_script) or [program](run_program), and, with the feature `compare`, measurement.
 //!
 //! Real threads see what the processor and the operating system really do, and need nothing from
 //! the queue but its [`Adapter`](oracle::Adapter). They sample schedules by chance, and on x86 they
@@ -10,6 +10,7 @@
 
 pub mod adapters;
 mod bell;
+#[cfg(feature = "compare")]
 pub mod compare;
 mod delivery;
 mod heap;

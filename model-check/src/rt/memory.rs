@@ -10,12 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::atomics::{self, AtomicId, Update};
 use super::cells::{Access, Shadow, Touch, report};
-use super::clock::Time;
 use super::failure::{fail_at, give_up, thread_name};
 use super::locks::{CondvarId, LockId, new_condvar, new_lock};
 use super::site::Site;
 use super::spinning::count_step;
 use super::state::{State, with};
+use super::symbols::Stack;
 use super::trace::What;
 
 const WORD: usize = 8;
@@ -32,8 +32,8 @@ pub(super) struct Memory {
     atomics: FxHashMap<usize, AtomicId>,
     locks: FxHashMap<usize, LockId>,
     condvars: FxHashMap<usize, CondvarId>,
-    /// The blocks that calls have allocated: size, thread and time.
-    live: FxHashMap<usize, (usize, usize, Time)>,
+    /// The blocks that calls have allocated, with their sizes.
+    live: FxHashMap<usize, (usize, Touch)>,
     /// Kept until the execution ends, so that no address is used twice.
     freed: Vec<(Range<usize>, Touch, Free)>,
     has_unseen_write: bool,
@@ -182,20 +182,31 @@ pub(crate) fn condvar_at(address: usize) -> CondvarId {
     })
 }
 
+/// Walking the stack takes as long as a small schedule, so the making and dropping of a queue go
+/// without, once they have been seen to be sound.
+fn allocator_site() -> Site {
+    let matters = with(|state| {
+        state.unjoined > 0 || state.tally().schedules == 1 || state.tally().leaking_schedules > 0
+    });
+    if matters { Site::Allocator(Stack::capture()) } else { Site::Unknown }
+}
+
 pub(crate) fn allocated(address: usize, bytes: usize) {
+    let site = allocator_site();
     with(|state| {
-        let time = state.record(What::Allocate(bytes), Site::Unknown);
-        state.memory.live.insert(address, (bytes, state.me, time));
+        let time = state.record(What::Allocate(bytes), site);
+        let touch = Touch { thread: state.me, time, access: Access::Write, site };
+        state.memory.live.insert(address, (bytes, touch));
         state.renew(address..address + bytes);
     });
 }
 
 /// Checks the freeing of a block, which `free` is later called on.
 pub(crate) fn freeing(address: usize, bytes: usize, free: Free) {
-    access(address, bytes, Access::Free, Site::Unknown);
+    let site = allocator_site();
+    access(address, bytes, Access::Free, site);
     with(|state| {
-        let touch =
-            Touch { thread: state.me, time: state.now, access: Access::Free, site: Site::Unknown };
+        let touch = Touch { thread: state.me, time: state.now, access: Access::Free, site };
         state.show(touch);
         state.memory.live.remove(&address);
         state.memory.freed.push((address..address + bytes, touch, free));
@@ -212,7 +223,7 @@ impl State {
 /// At the end of an execution: reports what was left behind, and really frees what was freed.
 pub(super) fn settle() {
     let (leak, has_unseen_writer, freed) = with(|state| {
-        let leak = state.memory.live.values().min_by_key(|(_, _, time)| *time).copied();
+        let leak = state.memory.live.values().min_by_key(|(_, touch)| touch.time).copied();
         let has_unseen_write = state.memory.has_unseen_write;
         let tally = state.tally();
         tally.leaking_schedules += u64::from(leak.is_some());
@@ -227,9 +238,10 @@ pub(super) fn settle() {
     if has_unseen_writer {
         give_up("an atomic is changed by code that is not instrumented".to_owned());
     }
-    if let Some((bytes, thread, time)) = leak {
+    if let Some((bytes, Touch { thread, time, site, .. })) = leak {
+        let place = site.describe().map_or_else(String::new, |place| format!(" at {place}"));
         let message = format!(
-            "{bytes} heap bytes that {} allocated are never freed, though every handle is dropped",
+            "{bytes} heap bytes that {} allocated{place} are never freed, though every handle is dropped",
             thread_name(thread)
         );
         fail_at("heap-leak", message, &[time]);

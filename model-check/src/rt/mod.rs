@@ -16,6 +16,7 @@ mod mutation;
 mod site;
 mod spinning;
 mod state;
+mod symbols;
 mod threads;
 mod trace;
 mod watch;

@@ -1,8 +1,8 @@
-use std::cell::RefCell;
 use std::panic::Location;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use super::symbols::{Frame, Stack, frames};
 
 /// Where in the checked code a step is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -10,7 +10,9 @@ pub(crate) enum Site {
     Source(&'static Location<'static>),
     /// The address that a hook returns to, in instrumented code.
     Code(usize),
-    /// In drop glue, the allocator, the executor or the clock.
+    /// In the allocator, under these calls.
+    Allocator(Stack),
+    /// In drop glue, the executor or the clock.
     Unknown,
 }
 
@@ -22,10 +24,6 @@ pub(super) struct Place {
     pub(super) column: u32,
     /// Whether an ordering that is used here is written here, and not in the standard library.
     pub(super) owns_ordering: bool,
-}
-
-thread_local! {
-    static PLACES: RefCell<FxHashMap<usize, Option<Place>>> = RefCell::default();
 }
 
 impl Site {
@@ -42,9 +40,8 @@ impl Site {
                 column: at.column(),
                 owns_ordering: true,
             }),
-            Self::Code(address) => PLACES.with_borrow_mut(|places| {
-                places.entry(address).or_insert_with(|| resolve(address)).clone()
-            }),
+            Self::Code(address) => place_of(address),
+            Self::Allocator(stack) => Some(Place::new(&stack.allocators_caller()?, false)),
             Self::Unknown => None,
         }
     }
@@ -54,43 +51,34 @@ impl Site {
     }
 }
 
-/// Of the functions that are inlined at an address, the innermost that is not the standard
-/// library's.
-fn resolve(address: usize) -> Option<Place> {
-    let mut frames = Vec::new();
-    backtrace::resolve(address as *mut _, |symbol| {
-        if let (Some(file), Some(line @ 1..)) = (symbol.filename(), symbol.lineno()) {
-            frames.push(Place {
-                file: file.to_owned(),
-                line,
-                column: symbol.colno().unwrap_or(0),
-                owns_ordering: false,
-            });
-        }
-    });
-    frames.retain(|frame| !frame.file.ends_with("core/src/sync/atomic.rs"));
-    match frames.iter().position(|frame| !is_standard(&frame.file)) {
-        Some(depth) => Some(Place { owns_ordering: depth == 0, ..frames.swap_remove(depth) }),
-        None => frames.pop(),
+impl Place {
+    fn new(frame: &Frame, owns_ordering: bool) -> Self {
+        Self { file: frame.file.clone(), line: frame.line, column: frame.column, owns_ordering }
     }
 }
 
-fn is_standard(file: &Path) -> bool {
-    file.starts_with("/rustc")
-        || file
-            .ancestors()
-            .any(|folder| folder.ends_with("rustlib/src") || folder.ends_with("facade"))
+/// Of the functions that are inlined at an address, the innermost that is not the standard
+/// library's.
+fn place_of(address: usize) -> Option<Place> {
+    let frames = frames(address);
+    let callers = || frames.iter().filter(|frame| !frame.is_atomic_intrinsic());
+    match callers().enumerate().find(|(_, frame)| !frame.is_standard()) {
+        Some((depth, frame)) => Some(Place::new(frame, depth == 0)),
+        None => callers().next_back().map(|frame| Place::new(frame, false)),
+    }
 }
 
-/// A published crate's file is named from the crate's own folder on, and the standard library's
-/// from `library`.
+/// A published crate's file is named from the crate's own folder on, the standard library's from
+/// `library`, and the checked package's as its compiler errors name it.
 pub(super) fn shorten(file: &Path) -> &Path {
+    static PACKAGE: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into());
     let is_root = |folder: &&Path| {
         folder
             .parent()
             .is_some_and(|parent| parent.ends_with("registry/src") || parent == Path::new("/rustc"))
     };
-    file.ancestors().find(is_root).and_then(|root| file.strip_prefix(root).ok()).unwrap_or(file)
+    file.strip_prefix(file.ancestors().find(is_root).unwrap_or(&PACKAGE)).unwrap_or(file)
 }
 
 impl std::fmt::Display for Place {
@@ -104,13 +92,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_paths_that_are_not_the_users_are_shortened() {
+    fn paths_are_named_from_their_crate_on() {
         let short = |file| shorten(Path::new(file)).to_str().unwrap();
         assert_eq!(
             short("/home/me/.cargo/registry/src/index-1/rtrb-0.4.1/src/lib.rs"),
             "rtrb-0.4.1/src/lib.rs"
         );
         assert_eq!(short("/rustc/abc/library/alloc/src/sync.rs"), "library/alloc/src/sync.rs");
+        assert_eq!(short(concat!(env!("CARGO_MANIFEST_DIR"), "/src/lib.rs")), "src/lib.rs");
         assert_eq!(short("/home/me/queue/src/lib.rs"), "/home/me/queue/src/lib.rs");
     }
 }

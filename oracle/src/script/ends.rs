@@ -31,7 +31,9 @@ impl Script {
         let is_vague = |op: Op| {
             op.borrows() || matches!(op, Op::PushBatch { .. } | Op::PopBatch(_) | Op::Discard(_))
         };
-        if self.steps().any(|step| is_vague(step.op)) {
+        if self.steps().any(|step| is_vague(step.op))
+            || contract.awaits_alone && self.has_rival_for_await()
+        {
             return false;
         }
         let ideal = Ideal { contract, room };
@@ -45,6 +47,16 @@ impl Script {
             .is_some_and(|ends| {
                 ends.into_iter().all(|level| ideal.alone(level, self, Lane::After).is_some())
             })
+    }
+
+    /// Whether one thread awaits a pop while another may take the item that woke it.
+    fn has_rival_for_await(&self) -> bool {
+        let threads_with = |is_such: fn(Op) -> bool| {
+            self.threads.iter().filter(|steps| steps.iter().any(|step| is_such(step.op))).count()
+        };
+        self.items() > 0
+            && threads_with(|op| op == Op::Pop(Wait::Await)) > 0
+            && threads_with(|op| matches!(op, Op::Pop(_) | Op::Clear)) > 1
     }
 }
 
@@ -195,6 +207,21 @@ mod tests {
         let script = race(1, &[Op::Drop], &[POP]);
         assert!(!script.always_ends(&Contract::STRICT));
         assert!(script.always_ends(&Contract::STRICT.closes_on_drop()));
+    }
+
+    #[test]
+    fn a_pop_that_awaits_alone_is_spared_only_its_rivals() {
+        let ends = |producer: &[Op], pop: Op, rival: Op| {
+            let mut script = race(2, producer, &[pop]);
+            script.threads.push(vec![Consumer(1).does(rival)]);
+            let contract = Contract::STRICT.closes_on_drop().awaits_alone();
+            script.with_needed_handles().always_ends(&contract)
+        };
+        let awaited = Op::Pop(Wait::Await);
+        assert!(!ends(&[PUSH, PUSH], awaited, POP));
+        assert!(ends(&[PUSH, PUSH], POP, POP));
+        assert!(ends(&[PUSH], awaited, Op::Len));
+        assert!(ends(&[Op::Drop], awaited, awaited));
     }
 
     #[test]

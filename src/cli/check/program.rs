@@ -1,12 +1,12 @@
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use evidence::{Check, Profile};
 use qverify::Context;
 use qverify::checks::CANARY_ID;
-use qverify::harness::{ANSWER_MARK, Answer, Request, SERVE_FLAG};
-use qverify::worker::Instrumented;
+use qverify::harness::{Answer, Request, SERVE_FLAG};
+use qverify::worker::{Instrumented, wire};
 
 use super::{Package, instrument};
 use crate::cli::Error;
@@ -85,10 +85,8 @@ impl Program<'_> {
 
         let mut answers = Vec::new();
         let output = BufReader::new(child.stdout.take().expect("standard output is piped"));
-        for line in output.split(b'\n').map_while(Result::ok) {
-            let line = String::from_utf8_lossy(&line);
-            let Some((_, json)) = line.split_once(ANSWER_MARK) else { continue };
-            let answer = serde_json::from_str(json).map_err(|_| self.is_foreign())?;
+        for answer in wire::answers(output) {
+            let answer = answer.map_err(|_| self.is_foreign())?;
             match &answer {
                 Answer::Refused(cause) => return Err(self.package.fault(cause)),
                 Answer::Check(check) => done(check),
