@@ -301,6 +301,18 @@ fn a_loop_that_never_says_that_it_spins_still_lets_the_other_thread_run() {
 }
 
 #[test]
+fn a_loop_that_seems_to_get_on_still_lets_the_other_thread_run() {
+    let count_turns = |[flag, turns]: &[Word; 2]| {
+        while flag.load(Acquire) == 0 {
+            turns.fetch_add(1, Relaxed);
+        }
+    };
+    expect("busy", None, move || {
+        _ = race(words(), count_turns, |[flag, _]| flag.store(1, Release))
+    });
+}
+
+#[test]
 fn a_search_that_runs_out_of_budget_is_inconclusive() {
     let short =
         Search::Loom { preemptions: 2, injections: 1, max_schedules: 3, spare_schedules: 0 };

@@ -115,10 +115,52 @@ fn thingbuf_send_timeout() {
         assert_eq!(receiver.try_recv(), Ok(0));
         return;
     }
+    assert_dies("thingbuf_send_timeout");
+}
+
+/// Runs a test in a child, which dies by a signal or by an assertion that reads our bytes.
+fn assert_dies(test: &str) {
     let mut child = Command::new(std::env::current_exe().unwrap());
-    let output = child.arg("thingbuf_send_timeout").env("IS_CHILD", "1").output().unwrap();
-    // It dies by a signal, or by an assertion of its own that reads our bytes.
+    let output = child.arg(test).env("IS_CHILD", "1").output().unwrap();
     assert!(!output.status.success(), "{output:?}");
+}
+
+/// A receive marks a waiting sender as woken, and only then unlinks it. A sender that looks in
+/// between goes on and gives up its memory. It takes two cores, and an interrupt at that instant.
+#[test]
+fn thingbuf_unlinks_a_waiter_that_has_gone() {
+    if std::env::var_os("IS_CHILD").is_none() {
+        return assert_dies("thingbuf_unlinks_a_waiter_that_has_gone");
+    }
+    let (sender, receiver) = thingbuf::mpsc::channel::<u8>(2);
+    (0..2).for_each(|item| sender.try_send(item).unwrap());
+    static GOES: AtomicBool = AtomicBool::new(false);
+    std::thread::spawn(move || {
+        loop {
+            if GOES.load(SeqCst) {
+                receiver.try_recv().unwrap();
+                GOES.store(false, SeqCst);
+            }
+        }
+    });
+    let context = &mut Context::from_waker(Waker::noop());
+    let start = std::time::Instant::now();
+    for delay in (0..).take_while(|_| start.elapsed() < Duration::from_secs(60)) {
+        // The future and the bytes take turns in the same memory.
+        let mut memory = pin!(Ok::<_, [u8; 512]>(sender.send(0)));
+        let mut is_sent = |memory: Pin<&mut Result<_, _>>| {
+            // SAFETY: the future is not moved.
+            let future = unsafe { memory.map_unchecked_mut(|it| it.as_mut().unwrap()) };
+            Future::poll(future, context).is_ready()
+        };
+        let is_sent_at_once = is_sent(memory.as_mut());
+        GOES.store(true, SeqCst);
+        (0..delay % 4_000).for_each(|turn| _ = std::hint::black_box(turn));
+        while !is_sent_at_once && !is_sent(memory.as_mut()) {}
+        memory.set(Err([0x55; 512]));
+        while GOES.load(SeqCst) {}
+        assert_eq!(std::hint::black_box(&*memory).as_ref().err(), Some(&[0x55; 512]));
+    }
 }
 
 /// A receive whose item was taken by another looks at the queue, and only then returns to the wait

@@ -2,7 +2,7 @@
 
 use super::failure::stuck;
 use super::state::{Backend, State, with};
-use super::threads::in_engine;
+use super::threads::{Status, in_engine};
 use crate::engine::{loom, shuttle};
 
 /// Tiny scripts take a few hundred steps, so a race this long is going nowhere.
@@ -11,6 +11,9 @@ const MAX_RACING_STEPS: u32 = 5_000;
 const MAX_STEPS_IN_CALL: u32 = 1_000_000;
 /// A thread that has read nothing new this often is spinning, whether or not it says so.
 const MAX_IDLE_STEPS: u32 = 12;
+/// Threads that wake each other, or count their turns, seem to get on. Once one that could run has
+/// been passed over for this many steps they are taken to spin, as a real scheduler is fair.
+const MAX_STEPS_PASSED_OVER: u32 = 200;
 /// After this many spins, loom stops varying the rest of the execution.
 const MAX_EXPLORED_SPINS: u32 = 6;
 /// More turns than any back-off takes before it sleeps.
@@ -50,12 +53,17 @@ pub(super) fn count_step() {
         let is_racing = state.unjoined > 0;
         state.racing_steps += u32::from(is_racing && !state.thread().pace.runs_alone());
         let racing_steps = state.racing_steps;
+        state.thread().ready_since = racing_steps;
+        let is_unfair = state.threads.iter().any(|thread| {
+            thread.status == Status::Runnable
+                && racing_steps - thread.ready_since > MAX_STEPS_PASSED_OVER
+        });
         let pace = &mut state.thread().pace;
         (pace.steps, pace.idle_steps, pace.has_just_spun) =
             (pace.steps + 1, pace.idle_steps + 1, false);
         (
             racing_steps > MAX_RACING_STEPS || pace.steps > MAX_STEPS_IN_CALL,
-            is_racing && pace.idle_steps > MAX_IDLE_STEPS,
+            is_racing && (pace.idle_steps > MAX_IDLE_STEPS || is_unfair),
         )
     });
     if is_endless {

@@ -46,6 +46,8 @@ pub(super) struct Thread {
     /// What its Relaxed loads have read, for a later Acquire fence.
     pub(super) unacquired: Knowledge,
     pub(super) pace: Pace,
+    /// The count of racing steps when it last made one, or was started or woken.
+    pub(super) ready_since: u32,
     pub(super) locals: Vec<Local>,
     /// The start stamp of its call, taken at the call's first step so that it is as late as can be.
     pub(super) call_start: Option<Time>,
@@ -144,6 +146,7 @@ impl State {
     /// Makes a blocked thread runnable. Neither engine switches threads for this.
     pub(super) fn wake(&mut self, thread: usize) {
         self.threads[thread].status = Status::Runnable;
+        self.threads[thread].ready_since = self.racing_steps;
         match self.backend {
             _ if thread == self.me => {}
             Backend::Shuttle => shuttle::wake(thread),
@@ -208,7 +211,7 @@ pub(crate) fn spawn<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static
     let (thread, backend) = with(|state| {
         state.tick();
         let knows = state.thread().knows;
-        state.threads.push(Thread { knows, ..Thread::default() });
+        state.threads.push(Thread { knows, ready_since: state.racing_steps, ..Thread::default() });
         state.unjoined += 1;
         (state.threads.len() - 1, state.backend)
     });

@@ -1,0 +1,92 @@
+"""Holds the findings of each build against its row of the table."""
+
+import re
+from dataclasses import dataclass, field
+
+from .builds import VERSIONS, WEAKENED, Build, Row, build_of
+from .checker import MODELS, STAGES, Checker
+
+
+@dataclass
+class Score:
+    caught: list[Row] = field(default_factory=list)
+    # The races that shuttle or loom caught, which they do in every run.
+    modelled: list[Row] = field(default_factory=list)
+    false_alarms: int = 0
+    # Builds that gave no answer, or passed where they should fail.
+    errors: int = 0
+
+    def note_error(self, build: Build, error: str) -> None:
+        self.errors += 1
+        print(f"ERROR        {build}\n{error}")
+
+    def judge_defect(self, checker: Checker, row: Row) -> None:
+        affected = build_of(row, "affected")
+        wanted = MODELS if row.get("race") else ""
+        result = checker.result(affected, until=lambda result: bool(result.fault(row, wanted)))
+        if result.error:
+            self.note_error(affected, result.error)
+        elif found := [one for stage in STAGES if (one := result.fault(row, stage))]:
+            self.caught.append(row)
+            self.modelled += [row] if result.fault(row, MODELS) else []
+            how = " and ".join(f"{one.kind} in {one.check}" for one in found)
+            print(f"caught       {row['id']}: {how} ({result.times()})")
+        else:
+            print(f"MISSED       {row['id']}: {row['fault']} ({result.times()})")
+        if "fixed" not in row:
+            return
+        fixed = build_of(row, "fixed")
+        stages = len(result.seconds)
+        result = checker.result(fixed, until=lambda result: len(result.seconds) >= stages)
+        if result.error and not ("refusal" in row and re.search(row["refusal"], result.error)):
+            self.note_error(fixed, result.error)
+        elif finding := result.fault(row):
+            self.false_alarms += 1
+            print(f"FALSE ALARM  {row['id']}: {fixed} shows it too, in {finding.check}")
+
+    def judge_current(self, checker: Checker, package: str, known: list[Row]) -> None:
+        """A finding in a current version is a false alarm unless it has been confirmed."""
+        result = checker.result(Build(package), until=lambda _: False)
+        if result.error:
+            self.note_error(Build(package), result.error)
+            return
+        known = [row for row in known if row["package"] == package]
+        alarms = [one for one in result.findings if not any(map(one.is_fault_of, known))]
+        self.false_alarms += len(alarms)
+        for alarm in alarms:
+            print(f"FALSE ALARM  {package}: {alarm.kind} in {alarm.check}")
+        if result.inconclusive:
+            first, count = result.inconclusive[0], len(result.inconclusive)
+            print(f"inconclusive {package}: {count} checks, such as {first}")
+        if not alarms:
+            seen = ", ".join(row["id"] for row in known if result.fault(row))
+            state = f"only the known {seen}" if seen else "no finding"
+            print(f"current      {package}: {state} ({result.times()})")
+
+    def judge_stricter(self, checker: Checker, row: Row) -> None:
+        """An allowance that the checks cannot show to be needed may hide what they should find."""
+        build = Build(row["package"], without=tuple(row["without"]))
+        result = checker.result(build, until=lambda result: bool(result.fault(row)))
+        name = f"{row['package']} without {', '.join(row['without'])}"
+        if result.error:
+            self.note_error(build, result.error)
+        elif finding := result.fault(row):
+            print(f"stricter     {name}: {finding.kind} in {finding.check}")
+        elif MODELS in result.seconds:
+            self.note_error(build, f"{name} does not fail as it should")
+
+    def judge_weakened(self, checker: Checker, package: str) -> None:
+        """A copy of the crate with Relaxed stores must fail, and name one of them."""
+        build = Build(package, is_weakened=True)
+        result = checker.result(build, until=lambda _: False)
+        if result.error:
+            self.note_error(build, result.error)
+            return
+        for finding in result.findings:
+            if place := re.search(rf"Relaxed write at ({WEAKENED}/\S+):(\d+)", finding.text):
+                lines = (VERSIONS / str(build) / place[1]).read_text().splitlines()
+                if "store(" in lines[int(place[2]) - 1]:
+                    print(f"weakened     {package}: {finding.kind} in {finding.check}: {place[0]}")
+                    return
+        if MODELS in result.seconds:
+            self.note_error(build, "no finding names a weakened store")
