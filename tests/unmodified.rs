@@ -40,7 +40,7 @@ fn each_engine_finds_each_kind_of_fault_and_says_what_it_cannot_control() {
     for check in checks.iter().filter(|check| check["id"].as_str().unwrap().contains("/sound/")) {
         assert_eq!(check["verdict"], "pass", "{check}");
     }
-    let faults: [(&str, &[&str]); 6] = [
+    let faults: [(&str, &[&str]); 7] = [
         ("relaxed-publish/transfer", &["data-race"]),
         // The late read races with the free in the schedules in which it does not follow it.
         ("use-after-free/hang-up", &["use-after-free", "data-race"]),
@@ -48,12 +48,16 @@ fn each_engine_finds_each_kind_of_fault_and_says_what_it_cannot_control() {
         ("leak/hang-up", &["heap-leak", "leaked"]),
         ("lost-wake-up/waiting", &["deadlock"]),
         ("livelock/waiting", &["livelock"]),
+        ("null-pointer/transfer", &["null-pointer"]),
     ];
     for engine in ["shuttle-random", "shuttle-pct", "loom"] {
         for (family, kinds) in faults {
             let check = named(&checks, &format!("model-check/{family}/{engine}"));
             assert!(kinds.iter().any(|kind| check["findings"][0]["kind"] == *kind), "{check}");
         }
+        let freed =
+            &named(&checks, &format!("model-check/double-free/transfer/{engine}"))["findings"];
+        assert!(freed[0]["message"].to_string().contains("memory at src/lib.rs:"), "{freed}");
         for (subject, reason) in
             [("unknown-assembly", "inline assembly at src/lib.rs:"), ("raw-futex", "raw futex")]
         {

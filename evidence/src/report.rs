@@ -29,6 +29,9 @@ pub struct Report {
     /// For a shard, the ids of the whole run's checks, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub selected: Vec<String>,
+    /// For a shard, the messages in each of the whole run's deliveries.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deliveries: Option<u32>,
     /// Where it was measured, for a command that measures speed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
@@ -102,6 +105,7 @@ impl Report {
             settings: None,
             shard: None,
             selected: Vec::new(),
+            deliveries: None,
             machine: None,
             checks,
             rows: Vec::new(),

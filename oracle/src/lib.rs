@@ -55,3 +55,6 @@ pub use program::{Joiner, Program, Threads};
 pub use script::Script;
 pub use subject::{Opener, Subject};
 pub use trial::{End, Exit, OWN_FAULT_STATUS, Trial};
+
+/// Where this crate was compiled from, by which a trace tells its steps from those of a queue.
+pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

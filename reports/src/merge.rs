@@ -88,6 +88,7 @@ fn difference(one: &Report, other: &Report) -> Option<String> {
             format!("{} shards", report.shard.map_or(0, |shard| shard.count)),
             format!("seed {}", settings.seed),
             format!("profile {}", settings.profile),
+            format!("{} deliveries", report.deliveries.unwrap_or(0)),
         ]
     };
     let mut pairs = traits(one).into_iter().zip(traits(other));

@@ -18,7 +18,8 @@ const LONGEST_ON_THREADS: Duration = Duration::from_secs(3);
 const LEAST_RACE_US: u64 = 30_000;
 
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
-    let mut reducer = Reducer { worker: Worker::new(target), kind: failure.finding.kind.clone() };
+    let (kind, may_be_stale) = failure.class();
+    let mut reducer = Reducer { worker: Worker::new(target), kind, may_be_stale };
     let failure = match (target, &failure.task) {
         (Target::Queue(subject), Task::Script { script, method }) => {
             let smaller = reducer.script(subject, script.clone(), *method);
@@ -33,12 +34,16 @@ struct Reducer<'a> {
     worker: Worker<'a>,
     /// A smaller case counts only if it breaks the same rule.
     kind: String,
+    /// And one that needed no stale load must not turn into one that does.
+    may_be_stale: bool,
 }
 
 impl Reducer<'_> {
     fn attempt(&mut self, task: &Task) -> Option<Failure> {
-        Failure::of(task, self.worker.run(task).end)
-            .filter(|failure| failure.finding.kind == self.kind)
+        Failure::of(task, self.worker.run(task).end).filter(|failure| {
+            let (kind, is_stale) = failure.class();
+            kind == self.kind && (self.may_be_stale || !is_stale)
+        })
     }
 
     /// A worker runs many scripts, so one may fail by what an earlier one did to its memory.

@@ -1,4 +1,5 @@
 use evidence::{Check, Finding};
+use model_check::AFTER_STALE_LOAD;
 use oracle::play::plan;
 use oracle::{End, Trial};
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,11 @@ impl Failure {
             (End::Passed | End::Inconclusive(_), _) => return None,
         };
         Some(Self { task: task.clone(), finding })
+    }
+
+    /// Failures of one class are taken to have one cause.
+    pub(super) fn class(&self) -> (String, bool) {
+        (self.finding.kind.clone(), self.finding.message.starts_with(AFTER_STALE_LOAD))
     }
 
     /// The finding, with its recipe.
@@ -86,7 +92,7 @@ fn absorb(check: &mut Check, task: &Task, trial: Trial) -> Option<Failure> {
 }
 
 /// The first failure of each kind. A fault that many scripts show would hide a rarer one, so the
-/// search goes on for as long as failing is cheap: on one thread, and short of a hang.
+/// search goes on for as long as failing is cheap: with no race on real threads, and short of a hang.
 fn failures(target: &Target, mut tasks: &[Task], check: &mut Check) -> Vec<Failure> {
     const MOST_KINDS: usize = 3;
     /// Each costs a new worker.
@@ -94,9 +100,8 @@ fn failures(target: &Target, mut tasks: &[Task], check: &mut Check) -> Vec<Failu
     let mut failures: Vec<Failure> = Vec::new();
     for _ in 0..MOST_FAILURES {
         let Some(failure) = next_failure(target, &mut tasks, check) else { break };
-        let is_cheap = failure.finding.kind != "hang"
-            && matches!(&failure.task, Task::Script { script, .. } if script.threads.is_empty());
-        if failures.iter().all(|known| known.finding.kind != failure.finding.kind) {
+        let is_cheap = failure.finding.kind != "hang" && failure.task.is_deterministic();
+        if failures.iter().all(|known| known.class() != failure.class()) {
             failures.push(failure);
         }
         if !is_cheap || failures.len() == MOST_KINDS {

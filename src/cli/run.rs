@@ -107,7 +107,7 @@ impl Options {
         report.settings = Some(self.context().settings);
         report.shard = self.selection.shard;
         if report.shard.is_some() {
-            report.selected = selected;
+            (report.selected, report.deliveries) = (selected, Some(self.deliveries));
         }
         let verdict = self.output.emit(&report)?;
         saved.map(|()| verdict).map_err(|cause| Error::file(&folder, cause))

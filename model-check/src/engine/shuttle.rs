@@ -92,15 +92,23 @@ impl<S: Scheduler> Scheduler for Awake<S> {
 }
 
 pub(crate) fn random(body: Body, passes: &[Stamps], seed: u64, schedules: u64) {
-    sample(RandomScheduler::new_from_seed(seed, schedules as usize), body, passes, seed);
+    sample(RandomScheduler::new_from_seed(seed, schedules as usize), body, passes, seed, schedules);
 }
 
 pub(crate) fn pct(body: Body, passes: &[Stamps], seed: u64, schedules: u64, depth: usize) {
-    sample(PctScheduler::new_from_seed(seed, depth.max(1), schedules as usize), body, passes, seed);
+    let scheduler = PctScheduler::new_from_seed(seed, depth.max(1), schedules as usize);
+    sample(scheduler, body, passes, seed, schedules);
 }
 
-/// The executions take the passes in turn.
-fn sample(scheduler: impl Scheduler + 'static, body: Body, passes: &[Stamps], seed: u64) {
+/// Each pass gets an equal share of the schedules, one pass after the other. So a fault that needs
+/// no stale load is found without one.
+fn sample(
+    scheduler: impl Scheduler + 'static,
+    body: Body,
+    passes: &[Stamps],
+    seed: u64,
+    schedules: u64,
+) {
     let mut config = Config::new();
     config.failure_persistence = FailurePersistence::None;
     config.max_steps = MaxSteps::None;
@@ -115,7 +123,8 @@ fn sample(scheduler: impl Scheduler + 'static, body: Body, passes: &[Stamps], se
             }
             let mut rng = Rng::with_seed(seed.rotate_left(32) ^ done);
             let chooser = Chooser::Random { left: rng.u32(..=MAX_INJECTIONS), rng };
-            rt::execute(Backend::Shuttle, passes[done as usize % passes.len()], chooser, &*body);
+            let pass = passes[(done / schedules.div_ceil(passes.len() as u64)) as usize];
+            rt::execute(Backend::Shuttle, pass, chooser, &*body);
         },
     );
 }

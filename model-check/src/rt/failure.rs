@@ -12,6 +12,10 @@ use super::state::{STATE, with};
 use super::threads::Status;
 use super::watch::set_in_call;
 
+/// Starts the message of a deadlock or livelock in whose schedule a load was stale. Its cause may
+/// be a weak ordering, where any other is a fault in the logic that any processor can show.
+pub const AFTER_STALE_LOAD: &str = "after a stale load, ";
+
 pub(super) fn thread_name(thread: usize) -> String {
     if thread == 0 { "main".to_owned() } else { format!("thread {thread}") }
 }
@@ -21,9 +25,10 @@ fn exit(end: End) -> ! {
     exit(tally.trial(end))
 }
 
-/// Ends the search as inconclusive.
+/// Ends the search as inconclusive, unless it has found something already.
 pub(super) fn give_up(reason: String) -> ! {
-    exit(End::Inconclusive(reason))
+    let found = with(|state| state.searching().lesser_finding.take());
+    exit(found.map_or(End::Inconclusive(reason), End::from))
 }
 
 /// Ends the search because the checked code does something that the scheduler cannot follow.
@@ -39,9 +44,18 @@ pub(crate) fn fail(finding: Finding) -> ! {
 
 /// Ends the search with a fault in the steps at these times.
 pub(super) fn fail_at(kind: &str, message: String, times: &[Time]) -> ! {
+    exit(finding_at(kind, message, times).into())
+}
+
+/// The same for a fault that leaves memory sound. The search goes on, since it may hide a worse one.
+pub(super) fn fail_in_the_end(kind: &str, message: String, times: &[Time]) {
+    let finding = finding_at(kind, message, times);
+    with(|state| state.searching().lesser_finding = Some(finding));
+}
+
+fn finding_at(kind: &str, message: String, times: &[Time]) -> Finding {
     let me = with(|state| state.me);
-    let finding = with_calls(Finding::new(kind, message), |call| call.lane.thread() == me);
-    exit(with_steps(finding, times).into())
+    with_steps(with_calls(Finding::new(kind, message), |call| call.lane.thread() == me), times)
 }
 
 /// Ends the search because the calls under way never return.
@@ -54,6 +68,8 @@ pub(super) fn stuck(kind: &str, how: &str) -> ! {
             unfinished.map(thread_name).collect::<Vec<_>>().join(", ")
         }
     });
+    let how =
+        if with(|state| state.stale_reads > 0) { &format!("{AFTER_STALE_LOAD}{how}") } else { how };
     fail(with_calls(Finding::new(kind, format!("{how}; stuck: {who}")), |_| true))
 }
 

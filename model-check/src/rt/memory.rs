@@ -10,15 +10,17 @@ use rustc_hash::FxHashMap;
 
 use super::atomics::{self, AtomicId, Update};
 use super::cells::{Access, Shadow, Touch, report};
-use super::failure::{fail_at, give_up, thread_name};
+use super::failure::{fail_at, fail_in_the_end, give_up, thread_name};
 use super::locks::{CondvarId, LockId, new_condvar, new_lock};
 use super::site::Site;
 use super::spinning::count_step;
-use super::state::{State, with};
+use super::state::{State, Tally, with};
 use super::symbols::Stack;
 use super::trace::What;
 
 const WORD: usize = 8;
+/// No memory is ever mapped below this address.
+const NULL_PAGE: usize = 4_096;
 /// What a static sets up on first use shows in an execution or two. A leak, or a writer that we
 /// cannot see, shows again and again.
 const MAX_FIRST_USES: u64 = 2;
@@ -84,6 +86,7 @@ impl State {
 
 /// Checks an access. An atomic one is part of the current event; any other is an event of its own.
 pub(crate) fn access(address: usize, bytes: usize, access: Access, site: Site) {
+    refuse_null(address, bytes, access, site);
     let result = with(|state| {
         let is_atomic = matches!(access, Access::AtomicRead | Access::AtomicWrite);
         let time = if is_atomic && state.unjoined > 0 { state.now } else { state.tick() };
@@ -93,6 +96,15 @@ pub(crate) fn access(address: usize, bytes: usize, access: Access, site: Site) {
             .map_err(|earlier| (earlier, touch))
     });
     result.unwrap_or_else(|(earlier, later)| report(earlier, later));
+}
+
+/// The access would kill the process, and the trace with it.
+fn refuse_null(address: usize, bytes: usize, access: Access, site: Site) {
+    if address < NULL_PAGE && bytes > 0 {
+        let touch = with(|state| Touch { thread: state.me, time: state.tick(), access, site });
+        with(|state| state.show(touch));
+        fail_at("null-pointer", format!("{touch} goes through a null pointer"), &[touch.time]);
+    }
 }
 
 /// An atomic in instrumented code. Its memory always holds the latest store.
@@ -129,6 +141,7 @@ impl RawAtomic {
             access(self.address, self.bytes, Access::AtomicRead, site);
             return None;
         }
+        refuse_null(self.address, self.bytes, Access::AtomicRead, site);
         let value = self.read();
         let Some(id) = with(|state| state.memory.atomics.get(&self.address).copied()) else {
             let id = atomics::new_atomic(value, u64::MAX >> (64 - 8 * self.bytes));
@@ -186,7 +199,8 @@ pub(crate) fn condvar_at(address: usize) -> CondvarId {
 /// without, once they have been seen to be sound.
 fn allocator_site() -> Site {
     let matters = with(|state| {
-        state.unjoined > 0 || state.tally().schedules == 1 || state.tally().leaking_schedules > 0
+        let Tally { schedules, leaking_schedules, .. } = *state.tally();
+        state.unjoined > 0 || schedules == 1 || leaking_schedules == MAX_FIRST_USES
     });
     if matters { Site::Allocator(Stack::capture()) } else { Site::Unknown }
 }
@@ -228,7 +242,7 @@ pub(super) fn settle() {
         let tally = state.tally();
         tally.leaking_schedules += u64::from(leak.is_some());
         tally.schedules_with_unseen_writes += u64::from(has_unseen_write);
-        let leak = leak.filter(|_| tally.leaking_schedules > MAX_FIRST_USES);
+        let leak = leak.filter(|_| tally.leaking_schedules == MAX_FIRST_USES + 1);
         (
             leak,
             tally.schedules_with_unseen_writes > MAX_FIRST_USES,
@@ -244,7 +258,7 @@ pub(super) fn settle() {
             "{bytes} heap bytes that {} allocated{place} are never freed, though every handle is dropped",
             thread_name(thread)
         );
-        fail_at("heap-leak", message, &[time]);
+        fail_in_the_end("heap-leak", message, &[time]);
     }
     for (block, _, free) in freed {
         // SAFETY: the checked code freed this block once, and it has been kept since.

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
+use evidence::Finding;
 use oracle::judge::Stamps;
 use oracle::play::Log;
 use oracle::{End, Exit, Script, Trial};
@@ -66,6 +67,8 @@ pub(super) struct Searching {
     pub(super) is_instrumented: bool,
     pub(super) mutator: Mutator,
     pub(super) tally: Tally,
+    /// What the search ends with if it finds nothing else.
+    pub(super) lesser_finding: Option<Finding>,
 }
 
 /// One execution.
@@ -129,6 +132,7 @@ pub(crate) fn begin_search(exit: Exit, Setup { calls, is_instrumented, mutation 
         is_instrumented,
         mutator: Mutator::new(mutation),
         tally: Tally::default(),
+        lesser_finding: None,
     };
     with(|state| state.search = Some(search));
 }
@@ -137,17 +141,19 @@ pub(crate) fn tally() -> Tally {
     with(|state| *state.tally())
 }
 
-/// The trial of a search that ran to this end with no finding.
+/// The trial of a search that ran to this end.
 pub(crate) fn end_search(end: End) -> Trial {
-    let Searching { tally, mutator, .. } = STATE.take().search.expect("a search has begun");
+    let Searching { tally, mutator, lesser_finding, .. } =
+        STATE.take().search.expect("a search has begun");
     let doubt = |reason: &str| End::Inconclusive(reason.to_owned());
-    let mut trial = tally.trial(match tally {
+    let end = match tally {
         Tally { schedules: 0, .. } => doubt("no schedule was run"),
         Tally { unseen_calls: 1.., .. } => doubt(
             "calls move items with no atomic or lock that the scheduler sees, as foreign code does",
         ),
         _ => end,
-    });
+    };
+    let mut trial = tally.trial(lesser_finding.map_or(end, End::from));
     trial.counts.extend(
         mutator.surveyed().iter().filter_map(|found| Some((serde_json::to_string(found).ok()?, 1))),
     );

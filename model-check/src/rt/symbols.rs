@@ -58,13 +58,15 @@ impl Stack {
         })
     }
 
-    /// The checked code that called the allocator, whose hook is in the facade.
+    /// The checked code that called the allocator, whose hook is in the facade. There is none for
+    /// what the player of a script allocates.
     pub(super) fn allocators_caller(self) -> Option<Frame> {
         let addresses =
             STACKS.with_borrow(|known| Some(*known.iter().find(|(_, it)| **it == self)?.0))?;
         let all = addresses.into_iter().flat_map(|address| frames(address).to_vec());
         all.skip_while(|frame| !frame.is_facade())
             .find(|frame| !frame.is_standard() && !frame.is_allocator())
+            .filter(|frame| !frame.file.starts_with(oracle::SOURCE_FOLDER))
     }
 }
 

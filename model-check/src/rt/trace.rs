@@ -40,6 +40,13 @@ pub(super) struct Event {
     is_racing: bool,
 }
 
+impl Event {
+    /// Whether it is a racing step of the checked code.
+    fn is_telling(&self) -> bool {
+        self.is_racing && (!matches!(self.site, Site::Allocator(_)) || self.site.place().is_some())
+    }
+}
+
 impl State {
     /// Starts a new event of the current thread, and notes it for the trace.
     pub(super) fn record(&mut self, what: What, site: Site) -> Time {
@@ -96,12 +103,10 @@ impl State {
     pub(super) fn spans(&self, marked: &[Time]) -> Vec<Span> {
         const SHOWN: usize = 120;
         let racing: Vec<Time> =
-            self.trace.iter().filter(|event| event.is_racing).map(|event| event.time).collect();
-        let first = racing.get(racing.len().saturating_sub(SHOWN)).copied().unwrap_or(0);
-        let shown = self
-            .trace
-            .iter()
-            .filter(|event| event.is_racing && event.time >= first || marked.contains(&event.time));
+            self.trace.iter().filter(|event| event.is_telling()).map(|event| event.time).collect();
+        let last = &racing[racing.len().saturating_sub(SHOWN)..];
+        let is_shown = |event: &&Event| last.contains(&event.time) || marked.contains(&event.time);
+        let shown = self.trace.iter().filter(is_shown);
         shown
             .map(|event| Span {
                 detail: event.site.describe(),

@@ -96,6 +96,20 @@ pub(super) fn waiting(maker: &mut Maker<'_>) {
             maker.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[pop, pop])]);
         }
     }
+    if maker.scripts.is_empty() {
+        waiting_for_a_try(maker);
+    }
+}
+
+/// Where only one side can wait, and the other's tries may fail for no reason, it takes a close or a
+/// hang-up to be sure that the wait ends.
+fn waiting_for_a_try(maker: &mut Maker<'_>) {
+    for (capacity, full) in maker.small_capacities() {
+        for (wait, end) in ENDLESS.into_iter().flat_map(|it| [(it, Op::Drop), (it, Op::Close)]) {
+            maker.race(capacity, 0, &[(C, &[Op::Pop(wait)]), (P, &[TRY_PUSH, TRY_PUSH, end])]);
+            maker.race(capacity, full, &[(P, &[Op::Push(wait)]), (C, &[TRY_POP, TRY_POP, end])]);
+        }
+    }
 }
 
 pub(super) fn timeouts(maker: &mut Maker<'_>) {

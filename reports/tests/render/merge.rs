@@ -47,6 +47,8 @@ fn what_would_be_counted_twice_or_mix_runs_is_refused() {
     assert_eq!(refusal(shard(1, 2)), "shard 1/2 came twice, in 1.json and in 1.json");
     assert!(refusal(shard(2, 3)).ends_with("2 shards against 3 shards"));
     assert!(refusal((String::new(), seeded)).ends_with("seed 0 against seed 9"));
+    let longer = Report { deliveries: Some(7), ..shard(2, 2).1 };
+    assert!(refusal((String::new(), longer)).ends_with("against 7 deliveries"));
     assert!(refusal((String::new(), filtered)).contains("selected different checks"));
     assert!(refusal((String::new(), sample::run())).contains("stress/ring came twice"));
 }

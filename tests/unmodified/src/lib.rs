@@ -20,6 +20,8 @@ pub enum Fault {
     LostWakeUp,
     /// A blocking pop spins on a copy of the flag.
     Livelock,
+    /// A pop that finds nothing follows a null pointer.
+    NullPointer,
     UnknownAssembly,
     RawFutex,
 }
@@ -89,6 +91,10 @@ impl<T> Mailbox<T> {
 
     pub fn try_pop(&mut self) -> Option<T> {
         let inner = self.inner();
+        if self.1 == Fault::NullPointer && !inner.is_full.load(Acquire) {
+            // SAFETY: none; this is the fault.
+            std::hint::black_box(unsafe { *std::hint::black_box(std::ptr::null::<u64>()) });
+        }
         // SAFETY: the producer stays away until the flag is cleared.
         let item = inner.is_full.load(Acquire).then(|| unsafe { (*inner.item.get()).take() })?;
         inner.is_full.store(false, Release);

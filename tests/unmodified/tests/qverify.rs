@@ -38,6 +38,7 @@ adapters!(
     Leak: Leak,
     LostWakeUp: LostWakeUp,
     Livelock: Livelock,
+    NullPointer: NullPointer,
     UnknownAssembly: UnknownAssembly,
     RawFutex: RawFutex
 );
