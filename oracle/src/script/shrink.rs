@@ -1,6 +1,9 @@
 use super::{Block, Op, Script, Step, Wait};
 use crate::{ItemKind, Subject};
 
+const MOST_POPS_IN_LAP: usize = 2;
+const MOST_UNROLLED: usize = 32;
+
 /// Makes a failing script smaller for as long as `still_fails` agrees, trying at most `attempts`
 /// scripts, all of which the subject admits.
 pub fn shrink(
@@ -44,14 +47,20 @@ fn smaller(script: &Script) -> Vec<Script> {
         }
     };
     offer(&|script| script.offset %= 256);
-    for fewer in halvings(script.offset as usize) {
-        offer(&|script| script.offset -= fewer as u32);
-    }
     for (index, block) in script.before.iter().enumerate() {
+        let pops = block.steps.iter().filter(|step| is_pop(step)).count().min(MOST_POPS_IN_LAP);
         for fewer in halvings(block.times as usize) {
-            offer(&|script| script.before[index].times -= fewer as u32);
+            // Laps may matter only by moving the indices on, which the offset does in one line.
+            for moved in 0..=pops {
+                offer(&|script| {
+                    script.before[index].times -= fewer as u32;
+                    script.offset += (fewer * moved) as u32;
+                });
+            }
         }
     }
+    offer(&unroll);
+    offer(&retire_first_item);
     let lengths: Vec<usize> = lists(&mut script.clone()).map(|steps| steps.len()).collect();
     for (list, &length) in lengths.iter().enumerate() {
         for size in halvings(length) {
@@ -78,6 +87,10 @@ fn smaller(script: &Script) -> Vec<Script> {
     offer(&|script| script.item = ItemKind::Plain);
     offer(&|script| script.panicking_item = None);
     offer(&|script| *script = script.clone().with_needed_handles());
+    // Last, as a smaller offset may need more calls to get to the same position.
+    for fewer in halvings(script.offset as usize) {
+        offer(&|script| script.offset -= fewer as u32);
+    }
     if let [only] = script.threads.as_slice() {
         offer(&|script| {
             script.before.push(Block::once(only.clone()));
@@ -85,6 +98,31 @@ fn smaller(script: &Script) -> Vec<Script> {
         });
     }
     candidates
+}
+
+fn is_pop(step: &Step) -> bool {
+    matches!(step.op, Op::Pop(_))
+}
+
+/// Writes out a few laps, so that each of their calls can go by itself.
+fn unroll(script: &mut Script) {
+    let calls = |block: &Block| block.times as usize * block.steps.len();
+    if script.before.iter().map(calls).sum::<usize>() <= MOST_UNROLLED {
+        let laps = script.before.iter().map(|block| block.steps.repeat(block.times as usize));
+        script.before = vec![Block::once(laps.flatten().collect())];
+    }
+}
+
+/// Moves the first item's push and pop into the offset.
+fn retire_first_item(script: &mut Script) {
+    if let [Block { times: 1, steps }] = script.before.as_mut_slice()
+        && let Some(push) = steps.iter().position(|step| matches!(step.op, Op::Push(_)))
+        && let Some(later) = steps[push..].iter().position(is_pop)
+    {
+        steps.remove(push + later);
+        steps.remove(push);
+        script.offset += 1;
+    }
 }
 
 /// `count`, half of it, a quarter, and so on down to 1.
@@ -112,4 +150,63 @@ fn simplify(step: &mut Step) {
         Op::Discard(items @ 2..) => Op::Discard(items - 1),
         simplest => simplest,
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use super::*;
+    use crate::script::Handle::{Consumer, Producer};
+    use crate::script::Lane;
+    use crate::{Adapter, Contract, Item, Pop, Push};
+
+    /// It is never run; only its contract is read.
+    struct Unused;
+
+    impl<T: Item> Adapter<T> for Unused {
+        type Producer = ();
+        type Consumer = ();
+        const CONTRACT: Contract = Contract::STRICT;
+
+        fn create(_capacity: usize) -> ((), ()) {
+            ((), ())
+        }
+        fn try_push((): &mut (), _item: T) -> Push<T> {
+            Push::Full
+        }
+        fn try_pop((): &mut ()) -> Pop<T> {
+            Pop::Empty
+        }
+    }
+
+    /// Whether the item at position 999 is popped with the next one behind it.
+    fn pops_across_the_fault(script: &Script) -> bool {
+        let (mut queued, mut next) = (VecDeque::new(), script.offset);
+        let laps = script.blocks(Lane::Before);
+        laps.flat_map(|(times, steps)| steps.repeat(times as usize)).any(|step| {
+            if is_pop(&step) {
+                return queued.pop_front() == Some(999) && !queued.is_empty();
+            }
+            if queued.len() < script.capacity {
+                queued.push_back(next);
+                next += 1;
+            }
+            false
+        })
+    }
+
+    #[test]
+    fn calls_that_only_move_the_indices_become_an_offset() {
+        let push = Producer(0).does(Op::Push(Wait::No));
+        let pop = Consumer(0).does(Op::Pop(Wait::No));
+        let before = vec![
+            Block { times: 16, steps: vec![push] },
+            Block { times: 300, steps: vec![push, pop, push] },
+        ];
+        let script = Script { offset: 800, before, ..Script::new(16) };
+        let shrunk = shrink(&Subject::new::<Unused>("unused"), script, 400, pops_across_the_fault);
+        assert_eq!(shrunk.before, [Block::once(vec![push, push, pop])]);
+        assert_eq!((shrunk.offset, shrunk.capacity), (999, 2));
+    }
 }
