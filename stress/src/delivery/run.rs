@@ -2,6 +2,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use evidence::{Finding, Span, TimeUnit, Timeline};
 use oracle::history::{self, Recorder, Request, ThreadLog};
@@ -13,11 +14,18 @@ use super::{Delivery, tally::tally};
 use crate::bell::Bell;
 use crate::{scripts::panicked, watchdog};
 
+/// A call that does not wait takes this long only if it, or one that it spins on, was preempted.
+const SLOW_TRY: Duration = Duration::from_millis(1);
+/// A few time slices.
+const REST: Duration = Duration::from_millis(10);
+
 /// What the threads share. The counters are Relaxed: they are for the watchdog and the bells.
 struct Floor {
     delivery: Delivery,
     /// Producers first, then consumers.
     posts: Vec<Post>,
+    /// Whether more threads than cores make calls that do not sleep.
+    may_form_convoy: bool,
     all_sent: AtomicBool,
     room: Bell,
     items: Bell,
@@ -56,9 +64,11 @@ pub(super) fn run(
 ) -> Trial {
     let Delivery { capacity, producers, consumers, messages, .. } = delivery;
     let posts = (0..producers + consumers).map(|_| Post::default()).collect();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let floor = Arc::new(Floor {
         delivery,
         posts,
+        may_form_convoy: !delivery.blocking && producers + consumers > cores,
         all_sent: false.into(),
         room: Bell::default(),
         items: Bell::default(),
@@ -182,7 +192,18 @@ impl Hand<'_> {
         if self.floor.delivery.blocking { Wait::Block } else { Wait::No }
     }
 
+    /// Where calls spin on one another, a thread that is preempted in one starts a convoy: each
+    /// thread spins away its time slice, and then queues up again. A rest lets the convoy drain.
     fn call(&mut self, op: Op, item: ItemId) -> Outcome {
+        let start = self.floor.may_form_convoy.then(Instant::now);
+        let outcome = self.logged_call(op, item);
+        if start.is_some_and(|start| start.elapsed() > SLOW_TRY) {
+            std::thread::sleep(REST);
+        }
+        outcome
+    }
+
+    fn logged_call(&mut self, op: Op, item: ItemId) -> Outcome {
         let Some(log) = &mut self.log else { return self.port.call(op, item) };
         let value = u64::from(item.0);
         let request = if matches!(op, Op::Push(_)) { Request::Push(value) } else { Request::Pop };
