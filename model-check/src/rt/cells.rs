@@ -148,8 +148,7 @@ pub(super) fn report(earlier: Touch, later: Touch) -> ! {
 
 impl fmt::Display for Touch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}'s {}", thread_name(self.thread), self.access)?;
-        self.site.describe().map_or(Ok(()), |site| write!(f, " at {site}"))
+        write!(f, "{}'s {}{}", thread_name(self.thread), self.access, self.site.mention())
     }
 }
 

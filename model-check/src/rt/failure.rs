@@ -33,7 +33,7 @@ pub(super) fn give_up(reason: String) -> ! {
 
 /// Ends the search because the checked code does something that the scheduler cannot follow.
 pub(crate) fn uncontrolled(what: &str, site: Site) -> ! {
-    let place = site.describe().map_or_else(String::new, |place| format!(" at {place}"));
+    let place = site.mention();
     give_up(format!("the queue {what}{place}, which the scheduler cannot control"))
 }
 

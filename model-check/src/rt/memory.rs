@@ -253,7 +253,7 @@ pub(super) fn settle() {
         give_up("an atomic is changed by code that is not instrumented".to_owned());
     }
     if let Some((bytes, Touch { thread, time, site, .. })) = leak {
-        let place = site.describe().map_or_else(String::new, |place| format!(" at {place}"));
+        let place = site.mention();
         let message = format!(
             "{bytes} heap bytes that {} allocated{place} are never freed, though every handle is dropped",
             thread_name(thread)

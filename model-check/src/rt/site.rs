@@ -49,6 +49,11 @@ impl Site {
     pub(super) fn describe(self) -> Option<String> {
         self.place().map(|place| place.to_string())
     }
+
+    /// " at FILE:LINE" for the middle of a message, or nothing if the place is not known.
+    pub(super) fn mention(self) -> String {
+        self.place().map_or_else(String::new, |place| format!(" at {place}"))
+    }
 }
 
 impl Place {
