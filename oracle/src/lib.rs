@@ -41,6 +41,7 @@ mod ledger;
 pub mod play;
 mod program;
 pub mod script;
+mod specification;
 mod subject;
 mod trial;
 
@@ -53,6 +54,7 @@ pub use item::{Item, ItemId, ItemKind, Large, Plain, Tracked, ZeroSized};
 pub use ledger::{Audit, Ledger};
 pub use program::{Joiner, Program, Threads};
 pub use script::Script;
+pub use specification::Specification;
 pub use subject::{Opener, Subject};
 pub use trial::{End, Exit, OWN_FAULT_STATUS, Trial};
 
