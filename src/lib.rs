@@ -9,10 +9,11 @@ pub mod worker;
 
 pub use entry::{Context, Cores, Entry};
 pub use evidence;
+pub use history;
 pub use model_check::Model;
 pub use oracle::{
     Adapter, Capabilities, Contract, Half, Item, Joiner, LocalFuture, LocalStream, Pop, Program,
-    Push, ReadGuard, Reserve, Room, Subject, Threads, history,
+    Push, ReadGuard, Reserve, Room, Subject, Threads,
 };
 pub use queue;
 pub use runner::run_entries;

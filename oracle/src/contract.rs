@@ -1,6 +1,18 @@
 use queue::Overflow;
 
-use crate::history::Relaxation;
+/// The results that a queue's contract allows at any time, true or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Relaxation {
+    /// A push may say "full" when there is room.
+    pub spurious_full: bool,
+    /// A pop may say "empty" when there is a value.
+    pub spurious_empty: bool,
+}
+
+impl Relaxation {
+    /// Every result must be true.
+    pub const STRICT: Self = Self { spurious_full: false, spurious_empty: false };
+}
 
 /// How many items a queue really holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -34,7 +34,6 @@
 mod adapter;
 mod contract;
 pub mod generate;
-pub mod history;
 mod item;
 pub mod judge;
 mod ledger;
@@ -49,7 +48,7 @@ pub use adapter::{
     Adapter, Capabilities, Capability, Half, LocalFuture, LocalStream, Pop, Push, ReadGuard,
     Reserve,
 };
-pub use contract::{Contract, Room};
+pub use contract::{Contract, Relaxation, Room};
 pub use item::{Item, ItemId, ItemKind, Large, Plain, Tracked, ZeroSized};
 pub use ledger::{Audit, Ledger};
 pub use program::{Joiner, Program, Threads};

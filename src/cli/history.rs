@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use evidence::{Check, Profile, Report, Verdict};
-use oracle::history::{Budget, History, Judgement, Op, Relaxation, judge};
+use history::{Budget, History, Judgement, Op, Relaxation, judge};
 use rayon::prelude::*;
 
 use super::Error;

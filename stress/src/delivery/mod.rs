@@ -8,7 +8,7 @@ mod tally;
 
 use std::time::Duration;
 
-use oracle::history::{self, Budget, Judgement, Recorder};
+use history::{Budget, Judgement, Recorder};
 use oracle::{Capability, End, Exit, Room, Script, Subject, Trial};
 use queue::Overflow;
 use serde::{Deserialize, Serialize};

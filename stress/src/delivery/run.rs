@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use evidence::{Finding, Span, TimeUnit, Timeline};
-use oracle::history::{self, Recorder, Request, ThreadLog};
+use history::{Recorder, Request, ThreadLog};
 use oracle::play::{Outcome, Port};
 use oracle::script::{Handle, Op, Wait};
 use oracle::{Exit, ItemId, Ledger, Script, Subject, Trial};

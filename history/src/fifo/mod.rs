@@ -1,0 +1,20 @@
+//! Histories of a FIFO queue, which may be bounded, evict and be closed.
+
+mod call;
+mod excerpt;
+mod fast;
+mod items;
+mod jsonl;
+mod judge;
+mod model;
+mod plain;
+mod recorded;
+mod recorder;
+mod rules;
+mod schedule;
+mod show;
+
+pub use call::{Call, Op, Request};
+pub use judge::{Budget, Judgement, judge};
+pub use recorded::{History, Malformed};
+pub use recorder::{Recorder, ThreadLog};
