@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use evidence::{Check, InputError, SavedFailure, Verdict};
+use evidence::{Check, FindingKind, InputError, SavedFailure, Verdict};
 use stress::Effort;
 
 use crate::checks::{PATIENCE_MS, Recipe, conclude};
@@ -62,7 +62,7 @@ fn file(folder: &Path, id: &str) -> PathBuf {
 pub struct Saved {
     check: String,
     package: Option<String>,
-    kind: String,
+    kind: FindingKind,
     recipe: Recipe,
 }
 

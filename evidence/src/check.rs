@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Exhibit, Finding, Verdict};
+use crate::{Exhibit, Finding, FindingKind, Verdict};
 
 /// Named figures, in the order in which they are shown.
 pub type Counts = IndexMap<String, u64>;
@@ -108,7 +108,7 @@ impl Check {
         let caught = check.engines.iter().filter(|(_, catch)| **catch == Catch::Caught);
         let caught_by: Vec<String> = caught.map(|(name, _)| name.clone()).collect();
         if caught_by.is_empty() {
-            check.fail(Finding::new("not-caught", "no engine caught this planted fault"));
+            check.fail(Finding::new(FindingKind::NotCaught, "no engine caught this planted fault"));
         }
         check.caught_by = Some(caught_by);
         check
@@ -167,7 +167,10 @@ impl Check {
         want: T,
     ) -> &mut Self {
         if got != want {
-            self.fail(Finding::new("mismatch", format!("{what}: got {got:?}, expected {want:?}")));
+            self.fail(Finding::new(
+                FindingKind::Mismatch,
+                format!("{what}: got {got:?}, expected {want:?}"),
+            ));
         }
         self
     }

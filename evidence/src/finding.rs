@@ -2,15 +2,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Timeline;
+use crate::{FindingKind, Timeline};
 
 /// One thing that went wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// The rule that was broken, in kebab case: `data-race`, `false-empty`, `deadline-miss`.
-    pub kind: String,
+    pub kind: FindingKind,
     /// What happened, in the user's terms.
     pub message: String,
+    /// Whether a load read an older value than the latest, in the schedule that shows it. The cause
+    /// may then be a memory ordering that is too weak.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub after_stale_load: bool,
     /// The calls or jobs that show it, with the offending ones marked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
@@ -24,10 +28,11 @@ pub struct Finding {
 
 impl Finding {
     /// A finding with no timeline.
-    pub fn new(kind: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn new(kind: impl Into<FindingKind>, message: impl Into<String>) -> Self {
         Self {
             kind: kind.into(),
             message: message.into(),
+            after_stale_load: false,
             timeline: None,
             recipe: None,
             replay: None,

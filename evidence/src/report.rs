@@ -149,13 +149,13 @@ impl fmt::Display for SuiteSummary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Finding;
+    use crate::{Finding, FindingKind};
 
     #[test]
     fn the_closing_line_shows_the_worst_delivery() {
         let mut checks = vec![Check::new(""); 2];
         checks[0].headline("delivered", 10);
-        checks[1].headline("delivered", 9).fail(Finding::new("lost", ""));
+        checks[1].headline("delivered", 9).fail(Finding::new(FindingKind::Lost, ""));
         checks.iter_mut().for_each(|check| check.suite = Some("queue".into()));
         let suites = Report::new("run", checks).suites();
         assert_eq!(suites[0].to_string(), "queue: 2 checks, 1 failures; delivered=9");

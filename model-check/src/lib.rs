@@ -46,6 +46,6 @@ mod script;
 mod search;
 
 pub use model::Model;
-pub use rt::{AFTER_STALE_LOAD, Mutation, Operation, OrderingUse, Strength, progress};
+pub use rt::{Mutation, Operation, OrderingUse, Strength, progress};
 pub use script::explore_script;
 pub use search::{Search, explore_program};

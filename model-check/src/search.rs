@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use evidence::Finding;
+use evidence::{Engine, Finding};
 use oracle::judge::Stamps;
 use oracle::{End, Exit, Trial};
 use serde::{Deserialize, Serialize};
@@ -44,12 +44,12 @@ pub enum Search {
 }
 
 impl Search {
-    /// The engine's name in reports.
-    pub fn engine(self) -> &'static str {
+    /// The engine that runs it.
+    pub fn engine(self) -> Engine {
         match self {
-            Self::ShuttleRandom { .. } => "shuttle-random",
-            Self::ShuttlePct { .. } => "shuttle-pct",
-            Self::Loom { .. } => "loom",
+            Self::ShuttleRandom { .. } => Engine::ShuttleRandom,
+            Self::ShuttlePct { .. } => Engine::ShuttlePct,
+            Self::Loom { .. } => Engine::Loom,
         }
     }
 }

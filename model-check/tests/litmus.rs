@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{self, Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
+use evidence::FindingKind;
 use model_check::{Model, Search, explore_program};
 use oracle::{End, Threads, Trial};
 use queue::Shared;
@@ -58,12 +59,16 @@ fn search(case: &str, search: Search, program: impl Fn() + Send + Sync + 'static
 
 /// Every engine reports a finding of this kind, or none.
 #[track_caller]
-fn expect(case: &str, kind: Option<&str>, program: impl Fn() + Clone + Send + Sync + 'static) {
+fn expect(
+    case: &str,
+    kind: Option<FindingKind>,
+    program: impl Fn() + Clone + Send + Sync + 'static,
+) {
     for engine in ENGINES {
         let Some(trial) = search(case, engine, program.clone()) else { continue };
         let found = match &trial.end {
             End::Passed => None,
-            End::Failed(finding) => Some(finding.kind.as_str()),
+            End::Failed(finding) => Some(finding.kind.clone()),
             other => panic!("{case} under {engine:?}: {other:?}"),
         };
         assert_eq!(found, kind, "{case} under {engine:?}: {trial:?}");
@@ -126,7 +131,7 @@ fn each_weakened_ordering_of_an_index_ring_is_a_race_whichever_thread_starts_fir
             weakened.into_iter().for_each(|index| orders[index] = Relaxed);
             expect(
                 &format!("{weakened:?} {consumer_first}"),
-                weakened.map(|_| "data-race"),
+                weakened.map(|_| FindingKind::DataRace),
                 move || {
                     let ring = IndexRing {
                         head: Word::new(0),
@@ -160,9 +165,13 @@ fn two_threads_miss_each_others_stores_unless_all_is_seq_cst_or_fenced() {
                 flags[1 - own].load(load)
             }
         };
-        expect(&format!("{store:?} {fence:?} {load:?}"), may_miss.then_some("panic"), move || {
-            assert_ne!(race(words(), side(0), side(1)), (0, 0));
-        });
+        expect(
+            &format!("{store:?} {fence:?} {load:?}"),
+            may_miss.then_some(FindingKind::Panic),
+            move || {
+                assert_ne!(race(words(), side(0), side(1)), (0, 0));
+            },
+        );
     }
 }
 
@@ -180,7 +189,7 @@ fn fences_publish_what_relaxed_accesses_do_not() {
             fence(Acquire);
             assert!(!is_ready || data.load(Relaxed) == 1);
         };
-        expect(&format!("{is_fenced}"), (!is_fenced).then_some("panic"), move || {
+        expect(&format!("{is_fenced}"), (!is_fenced).then_some(FindingKind::Panic), move || {
             _ = race(words(), receive, send)
         });
     }
@@ -188,7 +197,7 @@ fn fences_publish_what_relaxed_accesses_do_not() {
 
 #[test]
 fn a_weak_exchange_may_fail_and_a_strong_one_may_not() {
-    expect("weak", Some("panic"), || {
+    expect("weak", Some(FindingKind::Panic), || {
         race(
             words(),
             |[word]| assert!(word.compare_exchange_weak(0, 1, SeqCst, SeqCst).is_ok()),
@@ -221,13 +230,15 @@ fn a_wait_may_end_spuriously() {
         let guard = Model::lock(value);
         assert_eq!(if *guard == 0 { *Model::wait(changed, guard, None).0 } else { 1 }, 1);
     };
-    expect("once", Some("panic"), move || _ = race(monitor(), wait_once, set_and_notify));
+    expect("once", Some(FindingKind::Panic), move || {
+        _ = race(monitor(), wait_once, set_and_notify)
+    });
 }
 
 #[test]
 fn a_near_timeout_may_fire_and_a_far_one_does_not() {
     for (timeout, kind) in
-        [(Duration::from_millis(1), Some("panic")), (Duration::from_secs(3_600), None)]
+        [(Duration::from_millis(1), Some(FindingKind::Panic)), (Duration::from_secs(3_600), None)]
     {
         let wait = move |(value, changed): &Monitor| {
             assert_eq!(
@@ -247,7 +258,7 @@ fn a_near_timeout_may_fire_and_a_far_one_does_not() {
 #[test]
 fn notify_one_may_wake_any_waiter() {
     // The first waiter passes the wake-up on. The second does not, and sleeps only after the first.
-    expect("two waiters", Some("deadlock"), || {
+    expect("two waiters", Some(FindingKind::Deadlock), || {
         let shared = Shared::<_, Model>::new((monitor(), Model::condvar()));
         let waiters = [0, 1].map(|turn| {
             let shared = shared.clone();
@@ -276,7 +287,7 @@ fn spin_until(word: &Word, value: u8) {
 
 #[test]
 fn spinners_end_if_they_are_served_and_are_a_livelock_if_not() {
-    for (served, kind) in [(1, None), (0, Some("livelock"))] {
+    for (served, kind) in [(1, None), (0, Some(FindingKind::Livelock))] {
         let ping = move |[ping, pong]: &[Word; 2]| {
             ping.store(served, Release);
             spin_until(pong, 1);

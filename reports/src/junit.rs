@@ -28,7 +28,9 @@ pub fn junit(report: &Report) -> String {
 fn status(check: &Check) -> TestCaseStatus {
     let (kind, rule, message) = match (check.verdict, check.findings.first()) {
         (Verdict::Pass, _) => return TestCaseStatus::success(),
-        (Verdict::Fail, Some(first)) => (NonSuccessKind::Failure, &*first.kind, &first.message),
+        (Verdict::Fail, Some(first)) => {
+            (NonSuccessKind::Failure, first.kind.name(), &first.message)
+        }
         (Verdict::Fail, None) => (NonSuccessKind::Failure, "fail", &check.summary),
         // Not "skipped", which CI systems show as green.
         (Verdict::Inconclusive, _) => {

@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Barrier, Mutex};
 
-use evidence::{Check, Finding};
+use evidence::{Check, Finding, FindingKind};
 use queue::{Shared, primitives::Atomic};
 use qverify::checks::{planted_entry, program_entries};
 use qverify::worker::{NamedProgram, Target};
@@ -33,7 +33,7 @@ impl Program for AddTwice {
         match shared.0.load(SeqCst) {
             2 => Ok(()),
             total => Err(Finding::new(
-                "lost-update",
+                FindingKind::LostUpdate,
                 format!("two threads each added 1, and the counter is {total}"),
             )
             .into()),

@@ -1,6 +1,6 @@
 //! A missed deadline and a lost update, each beside what cures it.
 
-use evidence::{Check, Table};
+use evidence::{Check, FindingKind, Table};
 use qverify::Entry;
 use task_model::counters::{Group, Safety};
 use task_model::tasks::{Choice, Model};
@@ -92,7 +92,7 @@ fn two_increments(summary: &str, figure: &str, steps: &[Step], expected: u64) ->
     let safety = group.safety(&Limits::default());
     check.expect("every update is kept", safety == Safety::Safe, expected == 2);
     if let Safety::LostUpdate(hazard) = safety {
-        check.exhibits.extend(hazard.finding("lost-update").timeline.map(Into::into));
+        check.exhibits.extend(hazard.finding(FindingKind::LostUpdate).timeline.map(Into::into));
     }
     check
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use evidence::Check;
+use evidence::{Check, FindingKind};
 use model_check::Search;
 use oracle::script::{Handle, Op, Wait};
 use oracle::{Adapter, Contract, End, Item, Pop, Push, Script, Subject};
@@ -76,7 +76,7 @@ pub(super) fn proof(canary: &Subject) -> Result<u64, String> {
         };
         let trial = Worker::new(&Target::Queue(canary.clone())).run(&task);
         match trial.end {
-            End::Failed(finding) if finding.kind == "data-race" => {
+            End::Failed(finding) if finding.kind == FindingKind::DataRace => {
                 Ok(trial.counts.get("schedules").copied().unwrap_or(0))
             }
             End::Inconclusive(why) | End::Crashed(why) => {

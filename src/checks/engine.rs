@@ -1,6 +1,8 @@
+//! How far each engine goes at each profile.
+
 use std::time::Duration;
 
-use evidence::{Profile, Settings};
+use evidence::{Engine, Profile, Settings};
 use model_check::Search;
 use oracle::generate::Family;
 use oracle::{ItemKind, Script, Subject};
@@ -13,79 +15,63 @@ pub(crate) const PATIENCE_MS: u64 = 3_000;
 /// The same where a hang is expected, and a wrong call costs no false alarm.
 pub(super) const HASTY_PATIENCE_MS: u64 = 100;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Engine {
-    Threads,
-    ShuttleRandom,
-    ShuttlePct,
-    Loom,
+/// The engines that run code which is generic over our primitives.
+pub(super) const ENGINES: [Engine; 4] =
+    [Engine::Threads, Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom];
+/// Those of them that control the schedule.
+pub(super) const MODEL_CHECKERS: [Engine; 3] =
+    [Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom];
+
+/// How one of the [`ENGINES`] runs a script or program. `race_time` is for real threads.
+pub(super) fn method(
+    engine: Engine,
+    Settings { seed, profile }: Settings,
+    race_time: Duration,
+) -> Method {
+    let schedules = profile.pick(40, 200, 2_000);
+    Method::Model(match engine {
+        Engine::Threads => {
+            return Method::Threads(Effort {
+                seed,
+                race_us: race_time.as_micros() as u64,
+                patience_ms: PATIENCE_MS,
+            });
+        }
+        Engine::ShuttleRandom => Search::ShuttleRandom { seed, schedules },
+        Engine::ShuttlePct => Search::ShuttlePct { seed, schedules, depth: 3 },
+        Engine::Loom => Search::Loom {
+            preemptions: profile.pick(1, 2, 3),
+            injections: profile.pick(1, 1, 2),
+            max_schedules: profile.pick(100_000, 300_000, 10_000_000),
+            spare_schedules: 0,
+        },
+        Engine::Explorer => unreachable!("the explorer is not one of ENGINES"),
+    })
 }
 
-impl Engine {
-    pub(super) const ALL: [Self; 4] =
-        [Self::Threads, Self::ShuttleRandom, Self::ShuttlePct, Self::Loom];
-    pub(super) const MODELS: [Self; 3] = [Self::ShuttleRandom, Self::ShuttlePct, Self::Loom];
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Threads => "threads",
-            Self::ShuttleRandom => "shuttle-random",
-            Self::ShuttlePct => "shuttle-pct",
-            Self::Loom => "loom",
-        }
-    }
-
-    /// How one script or program is run. `race_time` is for real threads.
-    pub(super) fn method(
-        self,
-        Settings { seed, profile }: Settings,
-        race_time: Duration,
-    ) -> Method {
-        let schedules = profile.pick(40, 200, 2_000);
-        Method::Model(match self {
-            Self::Threads => {
-                return Method::Threads(Effort {
-                    seed,
-                    race_us: race_time.as_micros() as u64,
-                    patience_ms: PATIENCE_MS,
-                });
+/// A task for each of the family's scripts. On real threads they share `race_time`.
+pub(super) fn family_tasks(
+    engine: Engine,
+    subject: &Subject,
+    family: &Family,
+    settings: Settings,
+    race_time: Duration,
+) -> Vec<Task> {
+    let mut scripts = family.scripts(subject, settings);
+    scripts.retain(|script| engine == Engine::Threads || script.item == ItemKind::Plain);
+    let count = scripts.len().max(1) as u32;
+    let mut seeds = fastrand::Rng::with_seed(settings.seed);
+    let task = |script: Script| {
+        let settings = Settings { seed: seeds.u64(..), ..settings };
+        let method = match method(engine, settings, race_time / count) {
+            Method::Model(search) if subject.modelled.is_none() => {
+                Method::Model(for_a_published_crate(search, settings.profile, count))
             }
-            Self::ShuttleRandom => Search::ShuttleRandom { seed, schedules },
-            Self::ShuttlePct => Search::ShuttlePct { seed, schedules, depth: 3 },
-            Self::Loom => Search::Loom {
-                preemptions: profile.pick(1, 2, 3),
-                injections: profile.pick(1, 1, 2),
-                max_schedules: profile.pick(100_000, 300_000, 10_000_000),
-                spare_schedules: 0,
-            },
-        })
-    }
-
-    /// A task for each of the family's scripts. On real threads they share `race_time`.
-    pub(super) fn tasks(
-        self,
-        subject: &Subject,
-        family: &Family,
-        settings: Settings,
-        race_time: Duration,
-    ) -> Vec<Task> {
-        let mut scripts = family.scripts(subject, settings);
-        scripts.retain(|script| self == Self::Threads || script.item == ItemKind::Plain);
-        let count = scripts.len().max(1) as u32;
-        let mut seeds = fastrand::Rng::with_seed(settings.seed);
-        let task = |script: Script| {
-            let method = match self
-                .method(Settings { seed: seeds.u64(..), ..settings }, race_time / count)
-            {
-                Method::Model(search) if subject.modelled.is_none() => {
-                    Method::Model(for_a_published_crate(search, settings.profile, count))
-                }
-                method => method,
-            };
-            Task::Script { script, method }
+            method => method,
         };
-        scripts.into_iter().map(task).collect()
-    }
+        Task::Script { script, method }
+    };
+    scripts.into_iter().map(task).collect()
 }
 
 /// A published crate's calls take many times the steps of ours. So shuttle samples more, and loom

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 
 use crate::worker::Task;
 
@@ -15,7 +15,7 @@ const LATER_PATIENCE_MS: u64 = 200;
 static HAS_HUNG: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn note(finding: &Finding) {
-    HAS_HUNG.fetch_or(finding.kind == "hang", Relaxed);
+    HAS_HUNG.fetch_or(finding.kind == FindingKind::Hang, Relaxed);
 }
 
 pub(super) fn are_known() -> bool {

@@ -1,10 +1,10 @@
 use std::time::Duration;
 
-use evidence::{Check, Profile, Settings, Verdict};
+use evidence::{Check, Engine, Profile, Settings, Verdict};
 use oracle::Subject;
 use oracle::generate::{Family, RACES};
 
-use super::engine::Engine;
+use super::engine::{MODEL_CHECKERS, family_tasks};
 use super::queues::{SUITE, families};
 use super::tasks::check;
 use super::{canary, mutants};
@@ -31,7 +31,7 @@ pub fn model_entries(
             canary: canary.filter(|_| subject.modelled.is_none()).cloned(),
         };
         for family in families(RACES, subject) {
-            for engine in Engine::MODELS {
+            for engine in MODEL_CHECKERS {
                 // Further blocks of seeds are checks of their own, so that shards can share them.
                 let blocks = if engine == Engine::Loom { 1 } else { profile.pick(1, 1, 4) };
                 entries
@@ -71,7 +71,7 @@ impl Modelled {
                 seed: context.settings.seed.wrapping_add(block << 32),
                 profile: self.profile,
             };
-            let tasks = engine.tasks(&self.subject, family, settings, Duration::ZERO);
+            let tasks = family_tasks(engine, &self.subject, family, settings, Duration::ZERO);
             let check = self.if_trusted(family.about, || {
                 check(family.about, &Target::Queue(self.subject.clone()), &tasks)
             });

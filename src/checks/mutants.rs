@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use evidence::{Check, Settings, Table};
+use evidence::{Check, Engine, FindingKind, Settings, Table};
 use model_check::{Mutation, OrderingUse, Strength};
 use oracle::generate::RACES;
 use oracle::{End, Script};
 use rayon::prelude::*;
 
-use super::engine::Engine;
+use super::engine::family_tasks;
 use super::modelled::Modelled;
 use super::queues::{SUITE, families};
 use super::tasks::first_failure;
@@ -33,7 +33,7 @@ fn mutate(Modelled { subject, profile, .. }: &Modelled, seed: u64) -> Check {
     let tasks = |engine: Engine| -> Vec<Task> {
         let settings = Settings { seed, profile: *profile };
         families(RACES, subject)
-            .flat_map(|family| engine.tasks(subject, family, settings, Duration::ZERO))
+            .flat_map(|family| family_tasks(engine, subject, family, settings, Duration::ZERO))
             .collect()
     };
     let mut check = Check::new(SUMMARY);
@@ -57,8 +57,8 @@ fn mutate(Modelled { subject, profile, .. }: &Modelled, seed: u64) -> Check {
             let mut attempt = Check::new("");
             let (result, shown_by) =
                 match first_failure(&target, &weakened.collect::<Vec<_>>(), &mut attempt) {
-                    Some(failure) if failure.finding.kind != "crash" => {
-                        ("needed", failure.finding.kind)
+                    Some(failure) if failure.finding.kind != FindingKind::Crash => {
+                        ("needed", failure.finding.kind.to_string())
                     }
                     _ => (SURVIVES, attempt.notes.join("; ")),
                 };

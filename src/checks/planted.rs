@@ -1,9 +1,9 @@
 use std::time::Duration;
 
-use evidence::{Catch, Check, Profile, Settings};
+use evidence::{Catch, Check, Engine, FindingKind, Profile, Settings};
 use oracle::generate::RACES;
 
-use super::engine::{Engine, HASTY_PATIENCE_MS};
+use super::engine::{ENGINES, HASTY_PATIENCE_MS, family_tasks};
 use super::tasks::{Failure, first_failure};
 use super::{programs, queues::families, reduce::reduce};
 use crate::Entry;
@@ -16,12 +16,12 @@ pub fn planted_entry(suite: &'static str, summary: impl Into<String>, target: Ta
     let entry = Entry::new(suite, target.name().to_owned(), move |context| {
         let mut proof: Option<Failure> = None;
         let mut notes = Vec::new();
-        let catches = Engine::ALL.map(|engine| {
+        let catches = ENGINES.map(|engine| {
             let tasks = tasks(&target, engine, context.settings);
             let mut attempt = Check::new("");
             // A crash could have any cause, so it does not show that the fault was seen.
             let failure = first_failure(&target, &tasks, &mut attempt)
-                .filter(|failure| failure.finding.kind != "crash");
+                .filter(|failure| failure.finding.kind != FindingKind::Crash);
             notes.extend(attempt.notes.iter().map(|note| format!("{}: {note}", engine.name())));
             let catch = match &failure {
                 Some(_) => Catch::Caught,
@@ -51,15 +51,16 @@ fn tasks(target: &Target, engine: Engine, settings: Settings) -> Vec<Task> {
         (Target::Queue(subject), Engine::Threads) => {
             let race_time = Duration::from_millis(settings.profile.pick(5, 15, 500));
             families(RACES, subject)
-                .flat_map(|family| engine.tasks(subject, family, settings, race_time))
+                .flat_map(|family| family_tasks(engine, subject, family, settings, race_time))
                 .collect()
         }
         (Target::Queue(subject), _) if subject.modelled.is_none() => Vec::new(),
         (Target::Queue(subject), _) => {
             // Most faults show in a short search, if it does not first exhaust the wrong family.
             let pass = |settings| {
-                families(RACES, subject)
-                    .flat_map(move |family| engine.tasks(subject, family, settings, Duration::ZERO))
+                families(RACES, subject).flat_map(move |family| {
+                    family_tasks(engine, subject, family, settings, Duration::ZERO)
+                })
             };
             pass(Settings { profile: Profile::Quick, ..settings }).chain(pass(modelled)).collect()
         }

@@ -1,15 +1,21 @@
 use std::time::Duration;
 
-use evidence::Settings;
+use evidence::{Engine, Settings};
 
-use super::{engine::Engine, modelled::with_reach, tasks::check};
+use super::{
+    engine::{ENGINES, method},
+    modelled::with_reach,
+    tasks::check,
+};
 use crate::Entry;
 use crate::worker::{NamedProgram, Target, Task};
 
 pub(super) fn task(engine: Engine, settings: Settings) -> Task {
-    Task::Program(
-        engine.method(settings, Duration::from_millis(settings.profile.pick(10, 30, 2_000))),
-    )
+    Task::Program(method(
+        engine,
+        settings,
+        Duration::from_millis(settings.profile.pick(10, 30, 2_000)),
+    ))
 }
 
 /// A check for each engine, with the ids `NAME/ENGINE`, that the program never fails.
@@ -27,5 +33,5 @@ pub fn program_entries(
             });
         if engine == Engine::Threads { entry.exclusive() } else { entry }
     };
-    Engine::ALL.map(entry).into()
+    ENGINES.map(entry).into()
 }

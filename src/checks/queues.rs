@@ -1,12 +1,12 @@
 use std::time::Duration;
 
-use evidence::{Profile, Settings};
+use evidence::{Engine, Profile, Settings};
 use oracle::generate::{ALONE, Family, RACES};
 use oracle::{Room, Subject};
 use stress::Delivery;
 
 use super::coverage::coverage_entry;
-use super::engine::{Engine, PATIENCE_MS};
+use super::engine::{PATIENCE_MS, family_tasks};
 use super::modelled::model_entries;
 use super::tasks::check;
 use crate::Entry;
@@ -61,7 +61,8 @@ fn on_threads(
 ) -> Entry {
     let (id, subject) = (format!("stress/{}/{}", subject.name, family.name), subject.clone());
     Entry::new(SUITE, id, move |context| {
-        let tasks = Engine::Threads.tasks(
+        let tasks = family_tasks(
+            Engine::Threads,
             &subject,
             family,
             Settings { profile, ..context.settings },

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use evidence::FindingKind;
 use model_check::Search;
 use oracle::Script;
 use stress::Effort;
@@ -33,7 +34,7 @@ pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
 struct Reducer<'a> {
     worker: Worker<'a>,
     /// A smaller case counts only if it breaks the same rule.
-    kind: String,
+    kind: FindingKind,
     /// And one that needed no stale load must not turn into one that does.
     may_be_stale: bool,
 }
@@ -49,7 +50,7 @@ impl Reducer<'_> {
     /// A worker runs many scripts, so one may fail by what an earlier one did to its memory.
     fn as_found(&mut self, mut failure: Failure) -> Failure {
         self.worker.restart();
-        if self.kind != "hang"
+        if self.kind != FindingKind::Hang
             && failure.task.is_deterministic()
             && self.attempt(&failure.task).is_none()
         {
@@ -71,7 +72,7 @@ impl Reducer<'_> {
             }
             Method::Model(_) => method,
         };
-        let is_known = self.kind == "hang" && hangs::are_known();
+        let is_known = self.kind == FindingKind::Hang && hangs::are_known();
         let longest = if is_known { LONGEST_ON_THREADS / 8 } else { LONGEST_ON_THREADS };
         let start = Instant::now();
         let mut smallest = None;
@@ -87,7 +88,7 @@ impl Reducer<'_> {
         });
         let task = Task::Script { script, method };
         // A hang that was called in haste has to stand up to the full patience.
-        if self.kind == "hang" {
+        if self.kind == FindingKind::Hang {
             smallest.and_then(|_| self.attempt(&task))
         } else {
             Some(Failure { task, finding: smallest? })

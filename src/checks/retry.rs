@@ -1,3 +1,4 @@
+use evidence::FindingKind;
 use model_check::Search;
 
 use super::tasks::Failure;
@@ -28,6 +29,7 @@ pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failur
     let mut worker = Worker::new(target);
     SEARCHES.into_iter().find_map(|search| {
         let task = Task::Script { script: script.clone(), method: Method::Model(search) };
-        Failure::of(&task, worker.run(&task).end).filter(|found| found.finding.kind != "crash")
+        Failure::of(&task, worker.run(&task).end)
+            .filter(|found| found.finding.kind != FindingKind::Crash)
     })
 }

@@ -1,5 +1,4 @@
-use evidence::{Check, Finding};
-use model_check::AFTER_STALE_LOAD;
+use evidence::{Check, Finding, FindingKind};
 use oracle::play::plan;
 use oracle::{End, Trial};
 use serde::{Deserialize, Serialize};
@@ -26,17 +25,17 @@ impl Failure {
         let finding = match (end, task) {
             (End::Failed(finding), _) => *finding,
             (End::Crashed(how), Task::Script { script, .. }) => {
-                Finding::new("crash", how).with_timeline(plan(script))
+                Finding::new(FindingKind::Crash, how).with_timeline(plan(script))
             }
-            (End::Crashed(how), _) => Finding::new("crash", how),
+            (End::Crashed(how), _) => Finding::new(FindingKind::Crash, how),
             (End::Passed | End::Inconclusive(_), _) => return None,
         };
         Some(Self { task: task.clone(), finding })
     }
 
     /// Failures of one class are taken to have one cause.
-    pub(super) fn class(&self) -> (String, bool) {
-        (self.finding.kind.clone(), self.finding.message.starts_with(AFTER_STALE_LOAD))
+    pub(super) fn class(&self) -> (FindingKind, bool) {
+        (self.finding.kind.clone(), self.finding.after_stale_load)
     }
 
     /// The finding, with its recipe.
@@ -100,7 +99,7 @@ fn failures(target: &Target, mut tasks: &[Task], check: &mut Check) -> Vec<Failu
     let mut failures: Vec<Failure> = Vec::new();
     for _ in 0..MOST_FAILURES {
         let Some(failure) = next_failure(target, &mut tasks, check) else { break };
-        let is_cheap = failure.finding.kind != "hang" && failure.task.is_deterministic();
+        let is_cheap = failure.finding.kind != FindingKind::Hang && failure.task.is_deterministic();
         if failures.iter().all(|known| known.class() != failure.class()) {
             failures.push(failure);
         }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 use oracle::{End, Exit, Joiner, Threads, Trial};
 use queue::primitives::{Atomics, Primitives, Std, Word};
 
@@ -89,7 +89,7 @@ pub fn run_program(
     let rounds = Arc::new(AtomicUsize::new(0));
     let watched = rounds.clone();
     let fail = move |finding: Finding| exit(Trial::new([], finding.into()));
-    let hang = Finding::new("hang", "the program's threads stopped before it ended");
+    let hang = Finding::new(FindingKind::Hang, "the program's threads stopped before it ended");
     let _watch = watchdog::watch(
         effort.patience(),
         move || watched.load(Relaxed),

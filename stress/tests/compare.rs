@@ -65,7 +65,7 @@ fn a_broken_queue_fails_under_the_name_of_its_fault_and_has_no_speed() {
         let contestants = [broken, Contestant::new::<Ring>("ring")];
         let report = plan(Measure::Throughput).run(&contestants, |_| {});
         let findings = report.checks.iter().flat_map(|check| &check.findings);
-        assert_eq!(findings.map(|finding| &*finding.kind).collect::<Vec<_>>(), [kind]);
+        assert_eq!(findings.map(|finding| finding.kind.name()).collect::<Vec<_>>(), [kind]);
         assert_eq!(report.verdict, Verdict::Fail);
         let [broken, ring] = &report.rows[..] else { panic!("{:?}", report.rows) };
         assert_eq!((broken.items_per_s, broken.lost), (0.0, u64::from(kind == "lost")));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt::Write;
 
-use evidence::{Finding, Span, TimeUnit, Timeline};
+use evidence::{Finding, FindingKind, Span, TimeUnit, Timeline};
 
 use crate::Time;
 
@@ -106,7 +106,7 @@ impl Story {
         }
         let plural = if missed == 1 { "" } else { "s" };
         let _ = write!(message, " This schedule misses {missed} deadline{plural}.");
-        Finding::new("deadline-miss", message).with_timeline(self.timeline(blocker))
+        Finding::new(FindingKind::DeadlineMiss, message).with_timeline(self.timeline(blocker))
     }
 
     /// How long each task keeps the late job waiting, blockers aside, longest first.

@@ -3,6 +3,7 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 
+use evidence::FindingKind;
 use rustc_hash::FxBuildHasher;
 
 use super::schedule::{NEVER, NONE, Schedule, Window};
@@ -200,14 +201,14 @@ fn never_pushed(schedule: &Schedule, slot: u32, value: u64) -> Violation {
     if let Some(refused) = refused {
         message = format!("{message}: {} refused it", schedule.cite(refused));
     }
-    Violation::new("never-pushed", message, slot, refused.as_slice())
+    Violation::new(FindingKind::NeverPushed, message, slot, refused.as_slice())
 }
 
 fn too_early(schedule: &Schedule, slot: u32, value: u64, pushed_by: u32) -> Violation {
     let (value, pop, push) =
         (schedule.history.spell(value), schedule.cite(slot), schedule.cite(pushed_by));
     let message = format!("{value} came out before it was pushed: {pop} took it ahead of {push}");
-    Violation::new("never-pushed", message, slot, &[pushed_by])
+    Violation::new(FindingKind::NeverPushed, message, slot, &[pushed_by])
 }
 
 fn duplicated(schedule: &Schedule, slot: u32, value: u64, previous: Item) -> Violation {
@@ -218,5 +219,5 @@ fn duplicated(schedule: &Schedule, slot: u32, value: u64, previous: Item) -> Vio
         schedule.cite(previous.popped_by),
         schedule.cite(slot),
     );
-    Violation::new("duplicated", message, slot, &[previous.pushed_by, previous.popped_by])
+    Violation::new(FindingKind::Duplicated, message, slot, &[previous.pushed_by, previous.popped_by])
 }

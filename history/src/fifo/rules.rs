@@ -1,5 +1,7 @@
 //! Rules that every linearizable history keeps. Each takes one pass, and names the fault.
 
+use evidence::FindingKind;
+
 use super::items::{Item, Items};
 use super::schedule::{NONE, Schedule, Window};
 use super::show::Violation;
@@ -21,21 +23,25 @@ pub(super) fn of_results(schedule: &Schedule) -> Option<Violation> {
             _ if op.saw_closed()
                 && first_begun.is_none_or(|close| window.precedes(schedule.window(close))) =>
             {
-                ("false-closed", "came before any close".to_owned(), first_begun)
+                (FindingKind::FalseClosed, "came before any close".to_owned(), first_begun)
             }
             _ if op.saw_open()
                 && let Some(close) = first_done
                 && schedule.precedes(close, slot) =>
             {
                 let fault = format!("found the queue open after {}", schedule.cite(close));
-                ("after-close", fault, first_done)
+                (FindingKind::AfterClose, fault, first_done)
             }
-            Op::Full(_) if evicts => {
-                ("wrong-policy", "was refused, but the latest policy evicts".to_owned(), None)
-            }
-            Op::Evicted { .. } if !evicts => {
-                ("wrong-policy", "evicted a value, but the policy is not latest".to_owned(), None)
-            }
+            Op::Full(_) if evicts => (
+                FindingKind::WrongPolicy,
+                "was refused, but the latest policy evicts".to_owned(),
+                None,
+            ),
+            Op::Evicted { .. } if !evicts => (
+                FindingKind::WrongPolicy,
+                "evicted a value, but the policy is not latest".to_owned(),
+                None,
+            ),
             _ => return None,
         };
         let message = format!("{} {fault}", schedule.cite(slot));
@@ -90,9 +96,12 @@ fn overtaken(items: &Items, stays: &LongestStays) -> Option<Violation> {
     let (value, early) = (items.spell(first), cite(second.popped_by));
     let (kind, message) = if first.is_claimed() {
         let late = cite(first.popped_by);
-        ("reordered", format!("out of order: {pushes}, but {early} ended before {late} began"))
+        (
+            FindingKind::Reordered,
+            format!("out of order: {pushes}, but {early} ended before {late} began"),
+        )
     } else {
-        ("lost", format!("{value} never came out: {pushes}, and {early} passed it by"))
+        (FindingKind::Lost, format!("{value} never came out: {pushes}, and {early} passed it by"))
     };
     Some(Violation::new(
         kind,
@@ -124,17 +133,17 @@ fn false_empty(items: &Items, stays: &LongestStays) -> Option<Violation> {
     let (value, push) = (items.spell(first), schedule.cite(first.pushed_by));
     let (kind, message) = match chain[..] {
         [only] if !only.is_claimed() => {
-            ("lost", format!("{value} never came out: {push} ended before {pop} began"))
+            (FindingKind::Lost, format!("{value} never came out: {push} ended before {pop} began"))
         }
         [only] => {
             let popped_by = schedule.cite(only.popped_by);
             (
-                "false-empty",
+                FindingKind::FalseEmpty,
                 format!("{pop} is false: {value} was queued from {push} to {popped_by}"),
             )
         }
         _ => (
-            "false-empty",
+            FindingKind::FalseEmpty,
             format!(
                 "{pop} is false: throughout it the queue held one of {} values, each pushed \
                  before the one ahead of it left, starting with {push}",
@@ -191,7 +200,7 @@ fn over_capacity(items: &Items) -> Option<Violation> {
     let latest = held.iter().rev().take(4).map(|item| item.pushed_by);
     let context: Vec<u32> =
         latest.chain([held[0].pushed_by, first_out.pushed_by, first_out.popped_by]).collect();
-    Some(Violation::new("over-capacity", message, newest.pushed_by, &context))
+    Some(Violation::new(FindingKind::OverCapacity, message, newest.pushed_by, &context))
 }
 
 fn false_full(items: &Items) -> Option<Violation> {
@@ -232,5 +241,5 @@ fn explain_false_full(items: &Items, slot: u32, most: u32) -> Violation {
     let queued = begun.filter(|item| item.may_meet(window)).rev().take(4);
     let context: Vec<u32> =
         queued.map(|item| item.pushed_by).chain(last_gone.map(|item| item.popped_by)).collect();
-    Violation::new("false-full", message, slot, &context)
+    Violation::new(FindingKind::FalseFull, message, slot, &context)
 }

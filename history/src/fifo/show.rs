@@ -1,6 +1,6 @@
 //! Puts a violation into words and a timeline.
 
-use evidence::{Finding, Span, TimeUnit, Timeline};
+use evidence::{Finding, FindingKind, Span, TimeUnit, Timeline};
 
 use super::schedule::{NONE, Schedule};
 use super::{Op, Request};
@@ -8,7 +8,7 @@ use super::{Op, Request};
 /// A broken rule and the few calls that show it.
 pub(super) struct Violation {
     /// The rule's name.
-    pub(super) kind: &'static str,
+    pub(super) kind: FindingKind,
     pub(super) message: String,
     /// The slot whose result cannot be right.
     pub(super) culprit: u32,
@@ -19,7 +19,7 @@ pub(super) struct Violation {
 }
 
 impl Violation {
-    pub(super) fn new(kind: &'static str, message: String, culprit: u32, context: &[u32]) -> Self {
+    pub(super) fn new(kind: FindingKind, message: String, culprit: u32, context: &[u32]) -> Self {
         let context = context.iter().copied().filter(|&slot| slot != NONE).collect();
         Self { kind, message, culprit, context, remarks: Vec::new() }
     }
@@ -47,7 +47,7 @@ impl Violation {
             }
         };
         let lane = |&thread: &u64| format!("thread {}", schedule.history.spell(thread));
-        Finding::new(self.kind, &self.message).with_timeline(Timeline {
+        Finding::new(self.kind.clone(), &self.message).with_timeline(Timeline {
             title: format!("{} of {} calls", slots.len(), schedule.history.calls().len()),
             // Calls a million ticks apart must be as easy to read as neighbours.
             unit: TimeUnit::Steps,

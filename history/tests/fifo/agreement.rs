@@ -20,7 +20,7 @@ impl Tally {
         let judgement = std::panic::catch_unwind(|| judge(history, relaxation, Budget::default()));
         let verdict = match &judgement {
             Ok(Judgement::Linearizable) if expected => "linearizable",
-            Ok(Judgement::Violation(finding)) if !expected => &finding.kind,
+            Ok(Judgement::Violation(finding)) if !expected => finding.kind.name(),
             _ => {
                 let mut file = Vec::new();
                 history.write(&mut file).unwrap();

@@ -52,7 +52,7 @@ fn each_rule_names_its_fault_and_marks_its_call() {
     ];
     for (kind, ops, shown) in cases {
         let finding = violation(2, Overflow::Wait, in_turn(ops)).unwrap();
-        assert_eq!((&*finding.kind, &*lines(&finding)), (kind, shown), "{}", finding.message);
+        assert_eq!((finding.kind.name(), &*lines(&finding)), (kind, shown), "{}", finding.message);
         let marked = -shown.iter().min().unwrap();
         assert!(finding.message.contains(&format!("(line {marked})")), "{}", finding.message);
     }
@@ -61,7 +61,9 @@ fn each_rule_names_its_fault_and_marks_its_call() {
 #[test]
 fn the_latest_policy_must_evict_the_oldest_and_only_when_full() {
     let evict = |evicted| Evicted { pushed: 9, evicted };
-    let kind = |ops: &[Op]| violation(2, Overflow::Latest, in_turn(ops)).map(|found| found.kind);
+    let kind = |ops: &[Op]| {
+        violation(2, Overflow::Latest, in_turn(ops)).map(|found| found.kind.to_string())
+    };
     assert_eq!(kind(&[Pushed(1), Pushed(2), evict(1), Popped(2), Popped(9)]), None);
     assert_eq!(kind(&[Pushed(1), Pushed(2), evict(2), Popped(1)]).unwrap(), "reordered");
     assert_eq!(kind(&[Pushed(1), evict(1)]).unwrap(), "false-full");

@@ -1,5 +1,6 @@
 //! Long histories are settled on a small budget, and their faults are shown by a few calls.
 
+use evidence::FindingKind;
 use fastrand::Rng;
 use history::{Budget, Judgement, Relaxation, judge};
 use queue::Overflow;
@@ -51,7 +52,7 @@ fn a_violation_in_a_long_run_is_shown_by_a_few_calls() {
                 Judgement::Violation(finding) => {
                     assert!(!finding.message.contains("whole history"), "{}", finding.message);
                     assert!(finding.timeline.unwrap().spans.len() <= 30, "{}", finding.message);
-                    searched += u32::from(finding.kind == "not-linearizable");
+                    searched += u32::from(finding.kind == FindingKind::NotLinearizable);
                 }
             }
         }

@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use evidence::FindingKind;
+
 use super::clock::Time;
 use super::failure::{fail_at, thread_name};
 use super::site::Site;
@@ -133,10 +135,12 @@ impl State {
 pub(super) fn report(earlier: Touch, later: Touch) -> ! {
     with(|state| [earlier, later].into_iter().for_each(|touch| state.show(touch)));
     let (kind, message) = match (earlier.access, later.access) {
-        (Access::Free, Access::Free) => ("double-free", format!("{later} repeats {earlier}")),
-        (Access::Free, _) => ("use-after-free", format!("{later} comes after {earlier}")),
+        (Access::Free, Access::Free) => {
+            (FindingKind::DoubleFree, format!("{later} repeats {earlier}"))
+        }
+        (Access::Free, _) => (FindingKind::UseAfterFree, format!("{later} comes after {earlier}")),
         _ => (
-            "data-race",
+            FindingKind::DataRace,
             format!(
                 "nothing orders {earlier} before {later}{}",
                 with(|state| state.weak_link(earlier, later))

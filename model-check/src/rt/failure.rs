@@ -1,7 +1,7 @@
 //! Ends the process with a finding. Left to themselves, both engines unwind through the queue's
 //! `Drop` code, which touches the model again and aborts.
 
-use evidence::{Finding, TimeUnit, Timeline};
+use evidence::{Finding, FindingKind, TimeUnit, Timeline};
 use oracle::End;
 use oracle::judge::open_calls;
 use oracle::play::{Call, Outcome, timeline};
@@ -11,10 +11,6 @@ use super::site::{Site, shorten};
 use super::state::{STATE, with};
 use super::threads::Status;
 use super::watch::set_in_call;
-
-/// Starts the message of a deadlock or livelock in whose schedule a load was stale. Its cause may
-/// be a weak ordering, where any other is a fault in the logic that any processor can show.
-pub const AFTER_STALE_LOAD: &str = "after a stale load, ";
 
 pub(super) fn thread_name(thread: usize) -> String {
     if thread == 0 { "main".to_owned() } else { format!("thread {thread}") }
@@ -43,23 +39,23 @@ pub(crate) fn fail(finding: Finding) -> ! {
 }
 
 /// Ends the search with a fault in the steps at these times.
-pub(super) fn fail_at(kind: &str, message: String, times: &[Time]) -> ! {
+pub(super) fn fail_at(kind: FindingKind, message: String, times: &[Time]) -> ! {
     exit(finding_at(kind, message, times).into())
 }
 
 /// The same for a fault that leaves memory sound. The search goes on, since it may hide a worse one.
-pub(super) fn fail_in_the_end(kind: &str, message: String, times: &[Time]) {
+pub(super) fn fail_in_the_end(kind: FindingKind, message: String, times: &[Time]) {
     let finding = finding_at(kind, message, times);
     with(|state| state.searching().lesser_finding = Some(finding));
 }
 
-fn finding_at(kind: &str, message: String, times: &[Time]) -> Finding {
+fn finding_at(kind: FindingKind, message: String, times: &[Time]) -> Finding {
     let me = with(|state| state.me);
     with_steps(with_calls(Finding::new(kind, message), |call| call.lane.thread() == me), times)
 }
 
 /// Ends the search because the calls under way never return.
-pub(super) fn stuck(kind: &str, how: &str) -> ! {
+pub(super) fn stuck(kind: FindingKind, how: &str) -> ! {
     let who = with(|state| match &state.search.as_ref().and_then(|search| search.calls.clone()) {
         Some(calls) => open_calls(&calls.log.calls()).0,
         None => {
@@ -68,9 +64,10 @@ pub(super) fn stuck(kind: &str, how: &str) -> ! {
             unfinished.map(thread_name).collect::<Vec<_>>().join(", ")
         }
     });
-    let how =
-        if with(|state| state.stale_reads > 0) { &format!("{AFTER_STALE_LOAD}{how}") } else { how };
-    fail(with_calls(Finding::new(kind, format!("{how}; stuck: {who}")), |_| true))
+    let after_stale_load = with(|state| state.stale_reads > 0);
+    let cause = if after_stale_load { "after a stale load, " } else { "" };
+    let finding = Finding::new(kind, format!("{cause}{how}; stuck: {who}"));
+    fail(with_calls(Finding { after_stale_load, ..finding }, |_| true))
 }
 
 /// Adds a script's calls, and marks those of the open ones that are to blame.
@@ -118,7 +115,7 @@ pub(crate) fn install_panic_hook() {
             format!(" at {}:{}", shorten(place.file().as_ref()).display(), place.line())
         });
         fail_at(
-            "panic",
+            FindingKind::Panic,
             format!("{} panicked{place}: {message}", thread_name(with(|state| state.me))),
             &[],
         );

@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
+use evidence::FindingKind;
 use rustc_hash::FxHashMap;
 
 use super::atomics::{self, AtomicId, Update};
@@ -103,7 +104,11 @@ fn refuse_null(address: usize, bytes: usize, access: Access, site: Site) {
     if address < NULL_PAGE && bytes > 0 {
         let touch = with(|state| Touch { thread: state.me, time: state.tick(), access, site });
         with(|state| state.show(touch));
-        fail_at("null-pointer", format!("{touch} goes through a null pointer"), &[touch.time]);
+        fail_at(
+            FindingKind::NullPointer,
+            format!("{touch} goes through a null pointer"),
+            &[touch.time],
+        );
     }
 }
 
@@ -258,7 +263,7 @@ pub(super) fn settle() {
             "{bytes} heap bytes that {} allocated{place} are never freed, though every handle is dropped",
             thread_name(thread)
         );
-        fail_in_the_end("heap-leak", message, &[time]);
+        fail_in_the_end(FindingKind::HeapLeak, message, &[time]);
     }
     for (block, _, free) in freed {
         // SAFETY: the checked code freed this block once, and it has been kept since.

@@ -26,7 +26,6 @@ pub(crate) use calls::{counts_owners, enter_call, leave_call};
 pub(crate) use cells::{Access, CellId, access, new_cell, use_cell};
 pub(crate) use choices::{ChoicePoint, Chooser};
 pub(crate) use clock::THREADS;
-pub use failure::AFTER_STALE_LOAD;
 pub(crate) use failure::{fail, install_panic_hook, uncontrolled};
 pub(crate) use locals::{Local, local, set_local};
 pub(crate) use locks::{

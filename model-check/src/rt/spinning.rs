@@ -1,5 +1,7 @@
 //! Loops that wait for another thread, and executions that never end.
 
+use evidence::FindingKind;
+
 use super::failure::stuck;
 use super::state::{Backend, State, with};
 use super::threads::{Status, in_engine};
@@ -67,7 +69,7 @@ pub(super) fn count_step() {
         )
     });
     if is_endless {
-        stuck("livelock", "threads keep running and get nowhere");
+        stuck(FindingKind::Livelock, "threads keep running and get nowhere");
     }
     if is_idle {
         spin();

@@ -1,6 +1,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use evidence::FindingKind;
 use oracle::Joiner;
 
 use super::clock::{Knowledge, THREADS, Time};
@@ -111,7 +112,7 @@ fn ensure_progress() {
         !state.threads.iter().any(|thread| thread.status == Status::Runnable) && !state.fire_timer()
     });
     if is_stuck {
-        stuck("deadlock", "no thread can go on");
+        stuck(FindingKind::Deadlock, "no thread can go on");
     }
 }
 

@@ -1,5 +1,6 @@
 //! Rules about the identities of items, which hold whatever the stamps are worth.
 
+use evidence::FindingKind;
 use rustc_hash::FxHashMap;
 
 use super::Violation;
@@ -15,7 +16,7 @@ struct Fate {
     taken: Option<usize>,
 }
 
-fn broken(kind: &'static str, message: String, calls: &[usize]) -> Result<(), Violation> {
+fn broken(kind: FindingKind, message: String, calls: &[usize]) -> Result<(), Violation> {
     Err(Violation { kind, message, calls: calls.to_vec() })
 }
 
@@ -60,7 +61,7 @@ pub(super) fn identities(
         for &item in taken(call) {
             if item == ItemId::TORN {
                 return broken(
-                    "torn",
+                    FindingKind::Torn,
                     format!("{} gave bytes that are no whole item", call.invocation()),
                     &[index],
                 );
@@ -69,14 +70,14 @@ pub(super) fn identities(
             let Some(push) = fate.offered.filter(|_| !fate.is_refused) else {
                 let message = format!("{call}, but the queue never accepted such an item");
                 return broken(
-                    "never-pushed",
+                    FindingKind::NeverPushed,
                     message,
                     &fate.offered.into_iter().chain([index]).collect::<Vec<_>>(),
                 );
             };
             if let Some(first) = fates[item.0 as usize].taken.replace(index) {
                 return broken(
-                    "duplicated",
+                    FindingKind::Duplicated,
                     format!("item {item} came out twice"),
                     &[first, index],
                 );
@@ -86,7 +87,7 @@ pub(super) fn identities(
                 let earlier = latest.insert((call.lane, calls[push].lane), item);
                 if let Some(newer) = earlier.filter(|&earlier| earlier > item) {
                     return broken(
-                        "reordered",
+                        FindingKind::Reordered,
                         format!("item {newer} came out before item {item}, which was pushed first"),
                         &[index],
                     );
@@ -107,7 +108,7 @@ fn closed_is_final(calls: &[Call]) -> Result<(), Violation> {
             (Outcome::Closed, None) => told = Some(index),
             (Outcome::Item(item), Some(closed)) => {
                 let message = format!("{}, though item {item} was still to come", calls[closed]);
-                return broken("false-closed", message, &[closed, index]);
+                return broken(FindingKind::FalseClosed, message, &[closed, index]);
             }
             _ => {}
         }
@@ -135,7 +136,7 @@ fn nothing_is_lost(contract: &Contract, calls: &[Call], fates: &[Fate]) -> Resul
     {
         if let Some(push) = fate.offered.filter(|&push| push < empty) {
             return broken(
-                "lost",
+                FindingKind::Lost,
                 format!("item {item} was accepted and never came out"),
                 &[push, empty],
             );
@@ -158,19 +159,21 @@ pub(super) fn drops(calls: &[Call], audit: Audit, may_leak: bool) -> Result<(), 
         (name, [push.unwrap_or(calls.len() - 1)])
     };
     if let Some((item, at)) = audit.first_dropped_twice.map(describe) {
-        return broken("dropped-twice", format!("{item} was dropped twice"), &at);
+        return broken(FindingKind::DroppedTwice, format!("{item} was dropped twice"), &at);
     }
     if audit.torn_drops > 0 {
         return broken(
-            "torn",
+            FindingKind::Torn,
             "the queue dropped memory that held no item".to_owned(),
             &[calls.len() - 1],
         );
     }
     match audit.first_leaked.map(describe) {
-        Some((item, at)) if !may_leak => {
-            broken("leaked", format!("{item} was never dropped, though every handle was"), &at)
-        }
+        Some((item, at)) if !may_leak => broken(
+            FindingKind::Leaked,
+            format!("{item} was never dropped, though every handle was"),
+            &at,
+        ),
         _ => Ok(()),
     }
 }

@@ -1,3 +1,5 @@
+use evidence::FindingKind;
+
 use super::Violation;
 use super::effects::{Action, Effect};
 use super::model::{Model, Setting};
@@ -16,24 +18,28 @@ pub(super) fn explain(
     let refuses_pushes = model.refuses_pushes(setting.contract);
     let has_ended = model.has_ended(setting.contract);
     let kind = match (&effect.action, &call.outcome) {
-        (Action::Asleep(_), _) => "lost-wake-up",
-        (Action::Len(_) | Action::IsEmpty(_) | Action::IsFull(_), _) => "wrong-len",
-        (Action::Iterate(_), _) => "wrong-iteration",
-        (_, Outcome::Closed) => "false-closed",
-        (_, Outcome::TimedOut) if call.op.is_endless() => "lost-wake-up",
-        (_, Outcome::TimedOut | Outcome::TimedOutEarly) => "false-timeout",
-        (_, Outcome::Empty) if has_ended && model.items.is_empty() => "close-ignored",
+        (Action::Asleep(_), _) => FindingKind::LostWakeUp,
+        (Action::Len(_) | Action::IsEmpty(_) | Action::IsFull(_), _) => FindingKind::WrongLen,
+        (Action::Iterate(_), _) => FindingKind::WrongIteration,
+        (_, Outcome::Closed) => FindingKind::FalseClosed,
+        (_, Outcome::TimedOut) if call.op.is_endless() => FindingKind::LostWakeUp,
+        (_, Outcome::TimedOut | Outcome::TimedOutEarly) => FindingKind::FalseTimeout,
+        (_, Outcome::Empty) if has_ended && model.items.is_empty() => FindingKind::CloseIgnored,
         (Action::Push { .. } | Action::Overwrite { .. } | Action::Reserve(_), _)
             if refuses_pushes =>
         {
-            "close-ignored"
+            FindingKind::CloseIgnored
         }
-        (Action::ShortOfRoom(_), _) | (_, Outcome::Full) => "false-full",
-        (Action::ShortOfItems(_), _) | (_, Outcome::Empty) => "false-empty",
-        (_, Outcome::Evicted(_)) => "wrong-eviction",
-        (Action::Push { .. } | Action::Overwrite { .. } | Action::Reserve(_), _) => "over-capacity",
-        (Action::Pop { .. } | Action::Hold(_), _) if !model.items.is_empty() => "reordered",
-        _ => "not-linearizable",
+        (Action::ShortOfRoom(_), _) | (_, Outcome::Full) => FindingKind::FalseFull,
+        (Action::ShortOfItems(_), _) | (_, Outcome::Empty) => FindingKind::FalseEmpty,
+        (_, Outcome::Evicted(_)) => FindingKind::WrongEviction,
+        (Action::Push { .. } | Action::Overwrite { .. } | Action::Reserve(_), _) => {
+            FindingKind::OverCapacity
+        }
+        (Action::Pop { .. } | Action::Hold(_), _) if !model.items.is_empty() => {
+            FindingKind::Reordered
+        }
+        _ => FindingKind::NotLinearizable,
     };
     let items: Vec<_> = model.items.iter().copied().collect();
     let room = match setting.room {

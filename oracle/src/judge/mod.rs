@@ -10,7 +10,7 @@ mod model;
 mod referee;
 mod search;
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 pub use referee::Referee;
 
 use crate::contract::Allowance;
@@ -30,7 +30,7 @@ pub enum Stamps {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
     /// The rule's name.
-    pub kind: &'static str,
+    pub kind: FindingKind,
     /// What happened.
     pub message: String,
     /// Indices of the offending calls.

@@ -35,7 +35,7 @@ fn broken(
     capacity: usize,
     contract: Contract,
     rows: &[(Handle, Op, Outcome)],
-) -> Option<&'static str> {
+) -> Option<FindingKind> {
     let timed = rows.iter().cloned().zip((0..).step_by(2));
     let rows =
         timed.map(|((handle, op, outcome), at)| (Lane::Before, handle, op, outcome, at, at + 1));
@@ -48,20 +48,23 @@ fn each_sequential_fault_gets_its_name() {
     let pop = |outcome| (C, TRY_POP, outcome);
     let cases = [
         (vec![push.clone(), pop(item(1)), pop(Outcome::Empty)], None),
-        (vec![push.clone(), pop(Outcome::Empty)], Some("false-empty")),
-        (vec![push.clone(), (P, TRY_PUSH, Outcome::Full)], Some("false-full")),
-        (vec![push.clone(), push.clone(), push.clone()], Some("over-capacity")),
-        (vec![push.clone(), push.clone(), pop(item(2))], Some("reordered")),
-        (vec![push.clone(), pop(item(1)), pop(item(1))], Some("duplicated")),
-        (vec![push.clone(), pop(item(0))], Some("never-pushed")),
-        (vec![push.clone(), pop(Outcome::Item(ItemId::TORN))], Some("torn")),
-        (vec![push.clone(), (C, Op::Len, Outcome::Count(0))], Some("wrong-len")),
-        (vec![(P, Op::Close, Outcome::Done), push.clone()], Some("close-ignored")),
+        (vec![push.clone(), pop(Outcome::Empty)], Some(FindingKind::FalseEmpty)),
+        (vec![push.clone(), (P, TRY_PUSH, Outcome::Full)], Some(FindingKind::FalseFull)),
+        (vec![push.clone(), push.clone(), push.clone()], Some(FindingKind::OverCapacity)),
+        (vec![push.clone(), push.clone(), pop(item(2))], Some(FindingKind::Reordered)),
+        (vec![push.clone(), pop(item(1)), pop(item(1))], Some(FindingKind::Duplicated)),
+        (vec![push.clone(), pop(item(0))], Some(FindingKind::NeverPushed)),
+        (vec![push.clone(), pop(Outcome::Item(ItemId::TORN))], Some(FindingKind::Torn)),
+        (vec![push.clone(), (C, Op::Len, Outcome::Count(0))], Some(FindingKind::WrongLen)),
+        (vec![(P, Op::Close, Outcome::Done), push.clone()], Some(FindingKind::CloseIgnored)),
         (
             vec![push.clone(), (P, Op::Close, Outcome::Done), pop(Outcome::Closed)],
-            Some("false-closed"),
+            Some(FindingKind::FalseClosed),
         ),
-        (vec![push.clone(), (C, Op::PopBatch(1), Outcome::Items([].into()))], Some("false-empty")),
+        (
+            vec![push.clone(), (C, Op::PopBatch(1), Outcome::Items([].into()))],
+            Some(FindingKind::FalseEmpty),
+        ),
     ];
     for (calls, expected) in cases {
         assert_eq!(broken(2, STRICT, &calls), expected, "{calls:?}");
@@ -94,7 +97,7 @@ fn a_failure_names_the_contract_that_allows_it() {
     assert!(verdict(2, STRICT, rows.clone()).unwrap_err().message.contains("`.spurious_empty()`"));
     assert_eq!(verdict(2, STRICT.spurious_empty(), rows), Ok(()));
     let alone = [(P, TRY_PUSH, Outcome::Done), (C, TRY_POP, Outcome::Empty)];
-    assert_eq!(broken(2, STRICT.spurious_empty(), &alone), Some("false-empty"));
+    assert_eq!(broken(2, STRICT.spurious_empty(), &alone), Some(FindingKind::FalseEmpty));
 }
 
 #[test]
@@ -110,7 +113,7 @@ fn a_rendezvous_needs_the_two_calls_to_overlap() {
         )
     };
     assert_eq!(run(1), Ok(()));
-    assert_eq!(run(3).unwrap_err().kind, "over-capacity");
+    assert_eq!(run(3).unwrap_err().kind, FindingKind::OverCapacity);
 }
 
 #[test]
@@ -119,8 +122,8 @@ fn a_future_may_sleep_only_while_it_cannot_go_on() {
     let sleeps = [(C, Op::Settle, Outcome::Asleep), (C, Op::Release, Outcome::Done)];
     assert_eq!(broken(1, STRICT, &[waits.clone(), sleeps.clone()].concat()), None);
     let fed = [&waits[..], &[(P, TRY_PUSH, Outcome::Done)], &sleeps].concat();
-    assert_eq!(broken(1, STRICT, &fed), Some("lost-wake-up"));
-    assert_eq!(broken(1, STRICT.cancel_may_lose(), &fed), Some("lost-wake-up"));
+    assert_eq!(broken(1, STRICT, &fed), Some(FindingKind::LostWakeUp));
+    assert_eq!(broken(1, STRICT.cancel_may_lose(), &fed), Some(FindingKind::LostWakeUp));
 }
 
 #[test]
@@ -132,7 +135,7 @@ fn a_cancelled_pop_loses_an_item_only_where_the_contract_says_so() {
         (C, Op::Release, Outcome::Done),
         (C, TRY_POP, Outcome::Empty),
     ];
-    assert_eq!(broken(1, STRICT, &calls), Some("false-empty"));
+    assert_eq!(broken(1, STRICT, &calls), Some(FindingKind::FalseEmpty));
     assert_eq!(broken(1, STRICT.cancel_may_lose(), &calls), None);
 }
 
@@ -146,9 +149,12 @@ fn only_a_waiting_pop_adds_room_and_only_by_contract() {
         (C, TRY_POP, item(1)),
     ];
     let strict = STRICT.rendezvous_at_zero();
-    assert_eq!(broken(0, strict, &calls), Some("over-capacity"));
+    assert_eq!(broken(0, strict, &calls), Some(FindingKind::OverCapacity));
     assert_eq!(broken(0, strict.waiting_pops_add_room(), &calls), None);
-    assert_eq!(broken(0, strict.waiting_pops_add_room(), &calls[2..3]), Some("over-capacity"));
+    assert_eq!(
+        broken(0, strict.waiting_pops_add_room(), &calls[2..3]),
+        Some(FindingKind::OverCapacity)
+    );
 }
 
 #[test]
@@ -156,9 +162,9 @@ fn a_slot_can_be_skipped_only_once_it_has_been_busy() {
     let (push, full) = ((P, TRY_PUSH, Outcome::Done), (P, TRY_PUSH, Outcome::Full));
     let held =
         [push.clone(), (C, Op::Hold, item(1)), (C, Op::Release, Outcome::Done), full.clone()];
-    assert_eq!(broken(2, STRICT.spurious_full(), &held), Some("false-full"));
+    assert_eq!(broken(2, STRICT.spurious_full(), &held), Some(FindingKind::FalseFull));
     assert_eq!(broken(2, STRICT.skips_busy_slots(), &held), None);
-    assert_eq!(broken(2, STRICT.skips_busy_slots(), &[push, full]), Some("false-full"));
+    assert_eq!(broken(2, STRICT.skips_busy_slots(), &[push, full]), Some(FindingKind::FalseFull));
 }
 
 #[test]
@@ -174,5 +180,5 @@ fn a_racing_batch_may_measure_its_room_before_it_moves() {
         verdict(capacity, STRICT, calls).err().map(|violation| violation.kind)
     };
     assert_eq!(run(2), None);
-    assert_eq!(run(4), Some("false-full"));
+    assert_eq!(run(4), Some(FindingKind::FalseFull));
 }

@@ -1,6 +1,6 @@
 //! A seeded simulation that moves one byte or makes one call at a time, and is cut after each.
 
-use evidence::{Check, Finding, Settings, Verdict};
+use evidence::{Check, Finding, FindingKind, Settings, Verdict};
 use fastrand::Rng;
 
 use super::effects;
@@ -269,7 +269,7 @@ impl<'a> World<'a> {
             ),
         ];
         if let Some((_, broken)) = rules.into_iter().find(|(holds, _)| !holds) {
-            check.fail(Finding::new("resend", format!("{broken} {}", place())));
+            check.fail(Finding::new(FindingKind::Resend, format!("{broken} {}", place())));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use evidence::{Check, Finding};
+use evidence::{Check, Finding, FindingKind};
 
 use super::harness::{HOUR, Step, planted, run};
 use super::store::replays_with;
@@ -106,7 +106,7 @@ fn distinct(check: &mut Check, digest: Fingerprint) -> Step {
                 if let Some(other) = seen.insert(digest(&transition), transition) {
                     let [one, other] = [other, transition].map(|step| step.canonical_text());
                     let message = format!("{one:?} and {other:?} have the same digest");
-                    check.fail(Finding::new("digest-collision", message));
+                    check.fail(Finding::new(FindingKind::DigestCollision, message));
                     return Ok(());
                 }
             }

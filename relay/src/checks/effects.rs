@@ -1,6 +1,6 @@
 //! The effect that the checks apply: a row in a table that would take it any number of times.
 
-use evidence::{Check, Finding};
+use evidence::{Check, Finding, FindingKind};
 use rusqlite::Connection;
 
 use super::harness::Step;
@@ -36,7 +36,9 @@ pub(super) fn audit(check: &mut Check, effects: &[u64], expected: u64, place: im
     for &item in effects {
         match times.get_mut(item as usize) {
             Some(times) => *times += 1,
-            None => drop(check.fail(Finding::new("never-sent", format!("{item} {}", place())))),
+            None => drop(
+                check.fail(Finding::new(FindingKind::NeverSent, format!("{item} {}", place()))),
+            ),
         }
     }
     let items = |wrong: fn(u32) -> bool| -> Vec<usize> {
@@ -44,8 +46,13 @@ pub(super) fn audit(check: &mut Check, effects: &[u64], expected: u64, place: im
     };
     check.count("effects", effects.len() as u64);
     for (count, kind, verb, wrong) in [
-        ("lost", "effect-lost", "never took effect", items(|times| times == 0)),
-        ("doubled", "effect-doubled", "took effect more than once", items(|times| times > 1)),
+        ("lost", FindingKind::EffectLost, "never took effect", items(|times| times == 0)),
+        (
+            "doubled",
+            FindingKind::EffectDoubled,
+            "took effect more than once",
+            items(|times| times > 1),
+        ),
     ] {
         check.count(count, wrong.len() as u64);
         if let Some(first) = wrong.first() {

@@ -1,7 +1,7 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use evidence::{Catch, Check, Finding, Verdict};
+use evidence::{Catch, Check, Finding, FindingKind, Verdict};
 use rusqlite::ErrorCode;
 
 use crate::once::{EffectError, StoreError};
@@ -21,7 +21,7 @@ pub(super) fn run(summary: impl Into<String>, body: impl FnOnce(&mut Check) -> S
     match body(&mut check) {
         Ok(()) => &mut check,
         Err(error) if is_the_machines(&error) => check.inconclusive(format!("cannot run: {error}")),
-        Err(error) => check.fail(Finding::new("stopped", error.to_string())),
+        Err(error) => check.fail(Finding::new(FindingKind::Stopped, error.to_string())),
     };
     check
 }
@@ -50,8 +50,9 @@ pub(super) fn awaited(came: bool, what: &str) -> Step {
 /// The check of a planted fault, from general checks that were run on it. One that merely stopped
 /// has caught nothing.
 pub(super) fn planted<const N: usize>(summary: &str, runs: [(&str, Check); N]) -> Check {
-    let proof =
-        |check: &Check| check.findings.iter().find(|found| found.kind != "stopped").cloned();
+    let proof = |check: &Check| {
+        check.findings.iter().find(|found| found.kind != FindingKind::Stopped).cloned()
+    };
     let catch = |check| if proof(check).is_some() { Catch::Caught } else { Catch::Missed };
     if let Some((_, unsettled)) = runs.iter().find(|(_, run)| run.verdict == Verdict::Inconclusive)
     {
@@ -66,6 +67,6 @@ pub(super) fn planted<const N: usize>(summary: &str, runs: [(&str, Check); N]) -
 pub(super) fn expect_balance(check: &mut Check, totals: &Totals) {
     if !Counts::add_up(&totals.counts) {
         let message = format!("the counts do not add up to what was offered: {:?}", totals.counts);
-        check.fail(Finding::new("unaccounted", message));
+        check.fail(Finding::new(FindingKind::Unaccounted, message));
     }
 }

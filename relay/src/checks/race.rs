@@ -2,7 +2,7 @@ use std::sync::Barrier;
 use std::thread;
 use std::time::Duration;
 
-use evidence::{Check, Finding, Settings};
+use evidence::{Check, Finding, FindingKind, Settings};
 
 use super::effects;
 use super::harness::{HOUR, Step, run, scratch_folder};
@@ -56,7 +56,7 @@ pub fn owners_race(settings: Settings) -> Check {
                 let message = format!(
                     "{starts} owners started operation {round}, and {completions} completed it"
                 );
-                check.fail(Finding::new("not-one-winner", message));
+                check.fail(Finding::new(FindingKind::NotOneWinner, message));
             }
             check.count("races", 1).count("takeovers", starts.saturating_sub(1) as u64);
         }

@@ -46,7 +46,7 @@ fn finding(finding: &Finding, is_proof: bool) -> Markup {
     html! {
         div.finding.proof[is_proof] {
             p.message {
-                b { @if is_proof { "caught as " } (Name(&finding.kind)) } " "
+                b { @if is_proof { "caught as " } (Name(finding.kind.name())) } " "
                 (lines(&finding.message))
             }
             @if let Some(shown) = &finding.timeline { (timeline::figure(shown)) }

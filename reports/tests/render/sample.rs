@@ -1,4 +1,4 @@
-use evidence::{Catch, Check, Finding, Report, Span, TimeUnit, Timeline};
+use evidence::{Catch, Check, Finding, FindingKind, Report, Span, TimeUnit, Timeline};
 
 pub(crate) fn check(suite: &str, id: &str, counts: &[(&str, u64)]) -> Check {
     let mut check = Check::new("what it checks").named(id);
@@ -21,7 +21,8 @@ pub(crate) fn false_empty() -> Finding {
             Span::new(1, 6, None, "pop"),
         ],
     };
-    let mut finding = Finding::new("false-empty", "a pop found nothing").with_timeline(timeline);
+    let mut finding =
+        Finding::new(FindingKind::FalseEmpty, "a pop found nothing").with_timeline(timeline);
     finding.replay = Some("qverify replay failure.json".into());
     finding
 }
@@ -33,7 +34,7 @@ pub(crate) fn run() -> Report {
     let engines = [("loom", Catch::Caught), ("threads", Catch::Missed)];
     let mut planted = Check::planted("a weak store", engines).named("planted/queue/weak");
     planted.suite = Some("queue".into());
-    planted.findings.push(Finding::new("data-race", "proof of the planted fault"));
+    planted.findings.push(Finding::new(FindingKind::DataRace, "proof of the planted fault"));
     let mut delivery = check("queue", "stress/ring", &[("delivered", 10), ("lost", 0)]);
     delivery.headline("delivered", 10);
     let checks = vec![

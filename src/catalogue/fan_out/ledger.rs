@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 use queue::fan_out::{
     Broadcast, Cause, Counts, Delivery, Outcome, Policy, RecvError, SubscriberId,
 };
@@ -15,10 +15,14 @@ pub(super) fn expect<T: PartialEq + Debug>(
     got: T,
     want: T,
 ) -> Result<(), Box<Finding>> {
-    rule(got == want, "mismatch", || format!("{what}: got {got:?}, expected {want:?}"))
+    rule(got == want, FindingKind::Mismatch, || format!("{what}: got {got:?}, expected {want:?}"))
 }
 
-fn rule(holds: bool, kind: &str, message: impl FnOnce() -> String) -> Result<(), Box<Finding>> {
+fn rule(
+    holds: bool,
+    kind: FindingKind,
+    message: impl FnOnce() -> String,
+) -> Result<(), Box<Finding>> {
     if holds { Ok(()) } else { Err(Box::new(Finding::new(kind, message()))) }
 }
 
@@ -77,7 +81,7 @@ impl Ledger {
         self.broadcasts.sort_by_key(|(_, broadcast)| broadcast.seq);
         let seqs = Vec::from_iter(self.broadcasts.iter().map(|(_, broadcast)| broadcast.seq));
         expect("the broadcasts' numbers", &seqs, &Vec::from_iter(0..seqs.len() as u64))?;
-        rule(self.unfinished_at_join == 0, "early-join", || {
+        rule(self.unfinished_at_join == 0, FindingKind::EarlyJoin, || {
             format!("join returned with {} items unfinished", self.unfinished_at_join)
         })?;
         self.accounts.iter().try_for_each(|account| {
@@ -127,13 +131,13 @@ impl Ledger {
                 "{id} joined after {joined:?} of {total} broadcasts, but what it received, lost \
                  and cancelled is {seqs:?}"
             );
-            Box::new(Finding::new("unaccounted", message))
+            Box::new(Finding::new(FindingKind::Unaccounted, message))
         })
     }
 
     fn audit_order(&self, account: &Account, mut next_seq: u64) -> Result<(), Box<Finding>> {
         for taken in account.received.iter().chain([&account.left_over]) {
-            rule(taken.is_sorted_by_key(|delivery| delivery.seq), "reordered", || {
+            rule(taken.is_sorted_by_key(|delivery| delivery.seq), FindingKind::Reordered, || {
                 format!("{} received {taken:?}", account.id)
             })?;
         }
@@ -157,7 +161,7 @@ impl Ledger {
                 (Policy::Latest, Cause::DropOld) => self.seq_of(item) < Some(seq),
                 _ => false,
             };
-            rule(allowed, "wrong-policy", || {
+            rule(allowed, FindingKind::WrongPolicy, || {
                 format!("under {}, broadcast {seq} handed back {item} as {cause:?}", self.policy)
             })?;
         }
@@ -170,11 +174,11 @@ impl Ledger {
         };
         expect("why the subscription ended", account.end, end)?;
         let keeps_its_queue = end != RecvError::Closed && account.role != Role::Leaves;
-        rule(keeps_its_queue || !account.had_stranded, "stranded", || {
+        rule(keeps_its_queue || !account.had_stranded, FindingKind::Stranded, || {
             format!("{} was left with items that nobody could take", account.id)
         })?;
         let stopped_early = !account.received.is_empty() && !account.left_over.is_empty();
-        rule(!stopped_early, "false-close", || {
+        rule(!stopped_early, FindingKind::FalseClose, || {
             format!("the workers of {} were sent away with items still queued", account.id)
         })
     }

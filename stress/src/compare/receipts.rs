@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evidence::Counts;
+use evidence::{Counts, FindingKind};
 
 /// An item whose every word is its identity.
 #[derive(Clone, Copy, Debug)]
@@ -110,9 +110,14 @@ impl Account {
         counts.map(|(name, count)| (name.to_owned(), count)).collect()
     }
 
-    pub(super) fn harms(&self) -> [(&'static str, u64); 4] {
+    pub(super) fn harms(&self) -> [(FindingKind, u64); 4] {
         let Self { lost, duplicated, reordered, torn, .. } = *self;
-        [("lost", lost), ("duplicated", duplicated), ("reordered", reordered), ("torn", torn)]
+        [
+            (FindingKind::Lost, lost),
+            (FindingKind::Duplicated, duplicated),
+            (FindingKind::Reordered, reordered),
+            (FindingKind::Torn, torn),
+        ]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use evidence::{Check, Finding, Report, Row, Table};
+use evidence::{Check, Finding, FindingKind, Report, Row, Table};
 
 use super::ranking::{Rank, Standing};
 use super::receipts::Account;
@@ -88,15 +88,19 @@ impl<'a> Session<'a> {
                     check.count(&name, count);
                 }
                 let harms = account.harms().into_iter().filter(|(_, count)| *count > 0);
-                harms.map(|(harm, count)| Finding::new(harm, format!("{count} {harm}"))).collect()
+                harms
+                    .map(|(harm, count)| Finding::new(harm.clone(), format!("{count} {harm}")))
+                    .collect()
             }
-            Err(Breakdown::Panic) => vec![Finding::new("panic", "a call panicked")],
-            Err(Breakdown::Hang) => vec![Finding::new("hang", "a thread never stopped waiting")],
+            Err(Breakdown::Panic) => vec![Finding::new(FindingKind::Panic, "a call panicked")],
+            Err(Breakdown::Hang) => {
+                vec![Finding::new(FindingKind::Hang, "a thread never stopped waiting")]
+            }
         };
         for fault in &faults {
             let name = contestant.name;
             let message = format!("{name}: {} ({what}); it is not measured further", fault.message);
-            check.fail(Finding::new(&fault.kind, message));
+            check.fail(Finding::new(fault.kind.clone(), message));
             self.out.insert(name);
         }
         faults.is_empty()

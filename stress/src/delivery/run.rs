@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use evidence::{Finding, Span, TimeUnit, Timeline};
+use evidence::{Finding, FindingKind, Span, TimeUnit, Timeline};
 use history::{Recorder, Request, ThreadLog};
 use oracle::play::{Outcome, Port};
 use oracle::script::{Handle, Op, Wait};
@@ -178,7 +178,7 @@ impl Floor {
             spans,
         };
         let mut trial =
-            Trial::new([], Finding::new("hang", message).with_timeline(timeline).into());
+            Trial::new([], Finding::new(FindingKind::Hang, message).with_timeline(timeline).into());
         trial.counts.insert(
             "delivered".to_owned(),
             self.popped().min(self.delivery.messages as usize) as u64,

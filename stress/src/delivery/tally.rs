@@ -1,4 +1,4 @@
-use evidence::{Finding, LOSS_CAUSES};
+use evidence::{Finding, FindingKind, LOSS_CAUSES};
 use oracle::{Audit, End, ItemId, Trial};
 
 use super::{Delivery, run::share};
@@ -45,26 +45,33 @@ pub(super) fn tally(delivery: Delivery, received: &[Vec<ItemId>], audit: Audit) 
     torn.count += audit.torn_drops;
 
     let faults = [
-        ("lost", lost),
-        ("duplicated", duplicated),
-        ("reordered", reordered),
-        ("torn", torn),
-        ("leaked", Fault { count: audit.leaked, first: audit.first_leaked }),
-        ("dropped_twice", Fault { count: audit.dropped_twice, first: audit.first_dropped_twice }),
+        ("lost", FindingKind::Lost, lost),
+        ("duplicated", FindingKind::Duplicated, duplicated),
+        ("reordered", FindingKind::Reordered, reordered),
+        ("torn", FindingKind::Torn, torn),
+        ("leaked", FindingKind::Leaked, Fault { count: audit.leaked, first: audit.first_leaked }),
+        (
+            "dropped_twice",
+            FindingKind::DroppedTwice,
+            Fault { count: audit.dropped_twice, first: audit.first_dropped_twice },
+        ),
     ];
     let end = faults
         .iter()
-        .find(|(_, fault)| fault.count > 0)
-        .map_or(End::Passed, |&(name, fault)| finding(name, fault).into());
+        .find(|(_, _, fault)| fault.count > 0)
+        .map_or(End::Passed, |(name, kind, fault)| finding(name, kind.clone(), *fault).into());
     let delivered = ("delivered", u64::from(delivery.messages) - lost.count);
-    Trial::new([delivered].into_iter().chain(faults.map(|(name, fault)| (name, fault.count))), end)
+    Trial::new(
+        [delivered].into_iter().chain(faults.map(|(name, _, fault)| (name, fault.count))),
+        end,
+    )
 }
 
-fn finding(name: &str, fault: Fault) -> Finding {
+fn finding(name: &str, kind: FindingKind, fault: Fault) -> Finding {
     let meaning =
         LOSS_CAUSES.iter().find(|(cause, _)| *cause == name).map_or(name, |(_, meaning)| meaning);
     let first = fault.first.map_or_else(String::new, |item| format!("; the first: {item}"));
-    Finding::new(name.replace('_', "-"), format!("items {meaning}: {}{first}", fault.count))
+    Finding::new(kind, format!("items {meaning}: {}{first}", fault.count))
 }
 
 #[cfg(test)]
@@ -87,6 +94,6 @@ mod tests {
         let trial = tally(delivery, &received, Audit { leaked: 3, ..Audit::default() });
         let counts: Vec<u64> = trial.counts.values().copied().collect();
         assert_eq!(counts, [6, 2, 1, 1, 2, 3, 0], "{:?}", trial.counts);
-        assert!(matches!(trial.end, End::Failed(finding) if finding.kind == "lost"));
+        assert!(matches!(trial.end, End::Failed(finding) if finding.kind == FindingKind::Lost));
     }
 }

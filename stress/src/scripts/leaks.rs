@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 use fastrand::Rng;
 use oracle::Script;
 
@@ -52,7 +52,7 @@ impl Leaks {
             let message = format!(
                 "{rounds} runs of these calls left {bytes} heap bytes behind, with every handle dropped"
             );
-            return Some(Finding::new("heap-leak", message));
+            return Some(Finding::new(FindingKind::HeapLeak, message));
         }
         round.samples.as_chunks().0.iter().find_map(growth)
     }
@@ -81,5 +81,5 @@ fn growth([first, middle, last]: &[Sample; 3]) -> Option<Finding> {
             "the heap grew by {bytes} bytes in {laps} repeats of the same calls, with no more items queued"
         )
     };
-    (grows && last.items <= first.items).then(|| Finding::new("heap-growth", message()))
+    (grows && last.items <= first.items).then(|| Finding::new(FindingKind::HeapGrowth, message()))
 }

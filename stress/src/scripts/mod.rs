@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 use fastrand::Rng;
 use oracle::judge::{Referee, Stamps, open_calls};
 use oracle::play::timeline;
@@ -112,7 +112,7 @@ fn guard(arena: &Arc<Arena>, effort: Effort, exit: Exit) -> watchdog::Guard {
         if let (who, open) = open_calls(&calls)
             && !open.is_empty()
         {
-            let finding = Finding::new("hang", format!("no call returns; stuck: {who}"));
+            let finding = Finding::new(FindingKind::Hang, format!("no call returns; stuck: {who}"));
             exit(Trial::new(
                 [],
                 finding.with_timeline(timeline(&hung.script, &calls, &open)).into(),
@@ -122,5 +122,5 @@ fn guard(arena: &Arc<Arena>, effort: Effort, exit: Exit) -> watchdog::Guard {
 }
 
 pub(crate) fn panicked(panic: &PanicHookInfo<'_>) -> Finding {
-    Finding::new("panic", panic.to_string().replacen('\n', " ", 1))
+    Finding::new(FindingKind::Panic, panic.to_string().replacen('\n', " ", 1))
 }

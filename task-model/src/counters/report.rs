@@ -1,6 +1,6 @@
 //! The counter analysis as evidence.
 
-use evidence::{Check, Finding, Span, Table, TimeUnit, Timeline};
+use evidence::{Check, Finding, FindingKind, Span, Table, TimeUnit, Timeline};
 use serde_json::{Map, Value, json};
 
 use super::{Group, Hazard, Safety};
@@ -14,8 +14,8 @@ pub fn check_counters(table: &TaskTable, limits: &Limits, check: &mut Check) {
         let names = names.join(", ");
         match group.safety(limits) {
             Safety::Safe => check.note(format!("No interleaving of {names} loses an update.")),
-            Safety::LostUpdate(hazard) => check.fail(hazard.finding("lost-update")),
-            Safety::Deadlock(hazard) => check.fail(hazard.finding("deadlock")),
+            Safety::LostUpdate(hazard) => check.fail(hazard.finding(FindingKind::LostUpdate)),
+            Safety::Deadlock(hazard) => check.fail(hazard.finding(FindingKind::Deadlock)),
             Safety::Unknown => check.inconclusive(format!(
                 "The search for a lost update among {names} reached its limit. Lower `repeat`, or \
                  raise --max-states and --max-memory."
@@ -45,7 +45,7 @@ pub fn check_counters(table: &TaskTable, limits: &Limits, check: &mut Check) {
 
 impl Hazard {
     /// This interleaving with a lane for each task.
-    pub fn finding(&self, kind: &str) -> Finding {
+    pub fn finding(&self, kind: FindingKind) -> Finding {
         let (mut lanes, mut spans) = (Vec::new(), Vec::new());
         for (step, event) in (0..).zip(&self.events) {
             let lane = lanes.iter().position(|name| *name == event.actor).unwrap_or_else(|| {

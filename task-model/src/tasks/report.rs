@@ -1,6 +1,6 @@
 //! The analysis of a task table as evidence.
 
-use evidence::{Check, Finding, Table, TimeUnit, Verdict};
+use evidence::{Check, Finding, FindingKind, Table, TimeUnit, Verdict};
 use serde_json::{Value, json};
 
 use super::{Analysis, Fix, Margin, Model, Response, Slice, Upper, Witness};
@@ -31,7 +31,7 @@ pub fn check_deadlines(table: &TaskTable, limits: &Limits, check: &mut Check) {
             if percent < 100.05 { "just over 100".to_owned() } else { format!("{percent:.1}") };
         let message =
             format!("The tasks need {need}% of the processor, so the backlog grows for ever.");
-        check.fail(Finding::new("overload", message));
+        check.fail(Finding::new(FindingKind::Overload, message));
     }
     if let Some((witness, missed)) = analysis.witness.as_ref().zip(missed) {
         check.fail(witness.story(&model).finding(missed));

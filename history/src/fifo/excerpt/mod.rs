@@ -7,6 +7,8 @@
 #[cfg(test)]
 mod tests;
 
+use evidence::FindingKind;
+
 use super::items::{Item, Items};
 use super::plain::{self, Hints, Omitted, Outcome};
 use super::schedule::{NEVER, NONE, Schedule, Window};
@@ -92,7 +94,7 @@ pub(super) fn dead_end(schedule: &Schedule, tick: u32) -> Violation {
          which is shown with its neighbours",
         schedule.cite(near[0])
     );
-    Violation::new("not-linearizable", message, near[0], &near)
+    Violation::new(FindingKind::NotLinearizable, message, near[0], &near)
 }
 
 fn parts_near(items: &Items, tick: u32, radius: u32, hops: u32) -> Option<Vec<Part>> {
@@ -302,7 +304,7 @@ impl<'a> ExcerptBuilder<'a> {
             whole.cite(culprit),
         );
         let context = excerpt.slots.clone();
-        Violation { kind: "not-linearizable", message, culprit, context, remarks }
+        Violation { kind: FindingKind::NotLinearizable, message, culprit, context, remarks }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use device::{Counters, Event, Frame, Loss, Message, Policy, Reading};
+use evidence::FindingKind;
 
 use super::{Violation, require};
 use crate::pipeline::{board::Seen, scenario::Scenario};
@@ -85,9 +86,17 @@ impl<'a> Messages<'a> {
                 same(message, self.waiting.pop_front())?;
                 let (seq, age_ms) = (message.seq, self.scenario.age_ms(message, at_ms));
                 let fresh = !self.is_stale(message, at_ms);
-                require!(fresh, "stale-sent", "seq {seq} was taken at an age of {age_ms} ms");
+                require!(
+                    fresh,
+                    FindingKind::StaleSent,
+                    "seq {seq} was taken at an age of {age_ms} ms"
+                );
                 let other = self.leaving.replace((message, Stage::Taken));
-                require!(other.is_none(), "overlap", "seq {seq} was taken with another on the bus");
+                require!(
+                    other.is_none(),
+                    FindingKind::Overlap,
+                    "seq {seq} was taken with another on the bus"
+                );
             }
             Seen::Told(Event::Sent(message)) => {
                 let published = self.leaving.take().filter(|(_, stage)| *stage == Stage::Published);
@@ -95,11 +104,19 @@ impl<'a> Messages<'a> {
             }
             Seen::Told(Event::Lost(message, cause)) => self.lose(at_ms, message, cause)?,
             Seen::Selected(selected) => {
-                require!(!self.is_on_bus(), "chip-select", "chip select moved during a transfer");
+                require!(
+                    !self.is_on_bus(),
+                    FindingKind::ChipSelect,
+                    "chip select moved during a transfer"
+                );
                 self.selected = selected;
             }
             Seen::BusStarted(frame) => {
-                require!(self.selected, "chip-select", "a transfer began without chip select");
+                require!(
+                    self.selected,
+                    FindingKind::ChipSelect,
+                    "a transfer began without chip select"
+                );
                 self.carry(frame, Stage::Taken, Stage::OnBus)?;
             }
             Seen::BusEnded(true) => self.reach(Stage::Crossed),
@@ -116,10 +133,14 @@ impl<'a> Messages<'a> {
 
     pub(super) fn end_pass(&self, counters: &Counters, queued: usize) -> Result<(), Violation> {
         self.settled()?;
-        require!(self.selected == self.is_on_bus(), "chip-select", "chip select was not released");
+        require!(
+            self.selected == self.is_on_bus(),
+            FindingKind::ChipSelect,
+            "chip select was not released"
+        );
         require!(
             self.leaving.is_some() == self.is_on_bus(),
-            "unaccounted",
+            FindingKind::Unaccounted,
             "a transfer ended uncounted"
         );
         let lost = Loss::ALL.map(|cause| counters.lost(cause));
@@ -127,7 +148,7 @@ impl<'a> Messages<'a> {
         let seen = (self.offered, self.published, self.lost, self.queued());
         require!(
             claimed == seen,
-            "unaccounted",
+            FindingKind::Unaccounted,
             "offered, sent, lost and queued are counted as {claimed:?}, but were {seen:?}"
         );
         Ok(())
@@ -154,25 +175,43 @@ impl<'a> Messages<'a> {
             }
         };
         same(message, victim)?;
-        require!(holds, "wrong-cause", "seq {} was wrongly counted {}", message.seq, cause.name());
+        require!(
+            holds,
+            FindingKind::WrongCause,
+            "seq {} was wrongly counted {}",
+            message.seq,
+            cause.name()
+        );
         self.lost[cause as usize] += 1;
         Ok(())
     }
 
     /// Checks that no offer, overflow or cancellation is still owed.
     fn settled(&self) -> Result<(), Violation> {
-        require!(self.measured.is_none(), "unaccounted", "a reading was never offered");
+        require!(self.measured.is_none(), FindingKind::Unaccounted, "a reading was never offered");
         let room = self.waiting.len() <= self.scenario.capacity;
-        require!(room, "unaccounted", "a full queue took a message and reported no loss");
+        require!(
+            room,
+            FindingKind::Unaccounted,
+            "a full queue took a message and reported no loss"
+        );
         let doomed = self.doomed;
-        require!(doomed == 0, "not-cancelled", "a command or ERROR left {doomed} still queued");
+        require!(
+            doomed == 0,
+            FindingKind::NotCancelled,
+            "a command or ERROR left {doomed} still queued"
+        );
         Ok(())
     }
 
     fn carry(&mut self, frame: Frame, from: Stage, to: Stage) -> Result<(), Violation> {
         let due = self.leaving.filter(|(_, stage)| *stage == from);
         let (got, due) = (Frame::decode(frame.bytes()), due.map(|(message, _)| message.into()));
-        require!(due.is_some() && got.ok() == due, "wrong-frame", "{got:?} was sent for {due:?}");
+        require!(
+            due.is_some() && got.ok() == due,
+            FindingKind::WrongFrame,
+            "{got:?} was sent for {due:?}"
+        );
         self.reach(to);
         Ok(())
     }
@@ -195,16 +234,19 @@ impl<'a> Messages<'a> {
 fn same(got: Message, due: Option<Message>) -> Result<(), Violation> {
     let seq = got.seq;
     let Some(due) = due else {
-        return Err(Violation::new("invented", format_args!("seq {seq} came from nowhere")));
+        return Err(Violation::new(
+            FindingKind::Invented,
+            format_args!("seq {seq} came from nowhere"),
+        ));
     };
-    require!(seq == due.seq, "wrong-seq", "seq {seq} came where seq {} was due", due.seq);
+    require!(seq == due.seq, FindingKind::WrongSeq, "seq {seq} came where seq {} was due", due.seq);
     require!(
         got.time_ms == due.time_ms,
-        "restamped",
+        FindingKind::Restamped,
         "seq {seq} was measured at clock {} and is stamped {}",
         due.time_ms as u32,
         got.time_ms as u32
     );
-    require!(got.reading == due.reading, "torn", "seq {seq} holds another reading");
+    require!(got.reading == due.reading, FindingKind::Torn, "seq {seq} holds another reading");
     Ok(())
 }

@@ -7,7 +7,7 @@ mod requests;
 use std::fmt;
 
 use device::{Command, Counters, Event, Loss, Miss, SensorFault, State};
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 
 use super::board::Seen;
 use super::scenario::Scenario;
@@ -16,7 +16,7 @@ use requests::Requests;
 
 /// Makes the enclosing function return a [`Violation`] unless the condition holds.
 macro_rules! require {
-    ($holds:expr, $rule:literal, $($detail:tt)+) => {
+    ($holds:expr, $rule:expr, $($detail:tt)+) => {
         if !$holds {
             return Err(Violation::new($rule, format_args!($($detail)+)));
         }
@@ -30,7 +30,7 @@ pub struct Violation(Box<Finding>);
 
 impl Violation {
     #[cold]
-    fn new(rule: &str, detail: fmt::Arguments<'_>) -> Self {
+    fn new(rule: FindingKind, detail: fmt::Arguments<'_>) -> Self {
         Self(Box::new(Finding::new(rule, detail.to_string())))
     }
 
@@ -96,20 +96,24 @@ impl<'a> Audit<'a> {
             }
             Seen::ErrorLed(true) => {
                 let due = std::mem::take(&mut self.error_due) || self.requests.are_spent(at_ms);
-                require!(due, "false-error", "the device entered ERROR without a cause");
+                require!(due, FindingKind::FalseError, "the device entered ERROR without a cause");
                 (self.halted, self.led_lit) = (Some(State::Error), true);
                 self.abandon_work();
             }
             Seen::ErrorLed(false) => {
                 require!(
                     self.halted.is_none(),
-                    "error-led",
+                    FindingKind::ErrorLed,
                     "the LED went dark before a reconnect"
                 );
                 self.led_lit = false;
             }
             Seen::Requested | Seen::BusStarted(_) | Seen::Published(_) => {
-                require!(self.halted.is_none(), "not-halted", "the device worked while halted");
+                require!(
+                    self.halted.is_none(),
+                    FindingKind::NotHalted,
+                    "the device worked while halted"
+                );
             }
             Seen::Refused(SensorFault::OutOfRange | SensorFault::Bus)
             | Seen::Told(Event::Lost(_, Loss::Stale | Loss::Failed)) => {
@@ -130,11 +134,27 @@ impl<'a> Audit<'a> {
     /// The rules that hold between passes. `pass_ms` is when this one began.
     pub(super) fn end_pass(&self, pass_ms: u64, claims: &Claims<'_>) -> Result<(), Violation> {
         let Claims { state, counters, queued, valid } = *claims;
-        require!(!self.error_due, "error-ignored", "a fault did not put the device in ERROR");
+        require!(
+            !self.error_due,
+            FindingKind::ErrorIgnored,
+            "a fault did not put the device in ERROR"
+        );
         let halted = Some(state).filter(|state| state.is_halted());
-        require!(halted == self.halted, "not-halted", "the device is in {state} after the pass");
-        require!(!(valid && state.is_halted()), "still-valid", "a reading is valid in {state}");
-        require!(!self.led_lit || state.is_halted(), "error-led", "the LED is lit in {state}");
+        require!(
+            halted == self.halted,
+            FindingKind::NotHalted,
+            "the device is in {state} after the pass"
+        );
+        require!(
+            !(valid && state.is_halted()),
+            FindingKind::StillValid,
+            "a reading is valid in {state}"
+        );
+        require!(
+            !self.led_lit || state.is_halted(),
+            FindingKind::ErrorLed,
+            "the LED is lit in {state}"
+        );
         self.requests.end_pass(pass_ms)?;
         self.messages.end_pass(counters, queued)?;
         if self.scenario.config.period_ms.is_some() {
@@ -144,7 +164,11 @@ impl<'a> Audit<'a> {
                 counters.missed() - counters.missed_by(Miss::Deadline) + counters.ticks_off;
             let counted =
                 read + unread + u64::from(matches!(state, State::Measure | State::Recover));
-            require!(counted == ticks, "unaccounted", "{counted} of {ticks} ticks are counted");
+            require!(
+                counted == ticks,
+                FindingKind::Unaccounted,
+                "{counted} of {ticks} ticks are counted"
+            );
         }
         Ok(())
     }

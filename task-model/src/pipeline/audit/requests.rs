@@ -1,6 +1,7 @@
 //! The retry budget, as the sensor sees it.
 
 use device::{Event, Reading, RetryBudget, SensorFault, State};
+use evidence::FindingKind;
 
 use super::{Violation, require};
 use crate::pipeline::{board::Seen, scenario::Scenario};
@@ -34,11 +35,15 @@ impl<'a> Requests<'a> {
                 let (attempt, budget) = (self.attempts, self.budget.attempts);
                 require!(
                     attempt <= budget,
-                    "retry-budget",
+                    FindingKind::RetryBudget,
                     "request {attempt} of {budget} was made"
                 );
                 let rested = self.rest_ends_ms.take().is_none_or(|end_ms| end_ms <= at_ms);
-                require!(rested && self.started_ms.is_none(), "retry-rest", "a retry came early");
+                require!(
+                    rested && self.started_ms.is_none(),
+                    FindingKind::RetryRest,
+                    "a retry came early"
+                );
                 (self.started_ms, self.nacked) = (Some(at_ms), false);
             }
             Seen::Answered(answer) if answer.response_ms <= self.budget.timeout_ms => {
@@ -49,8 +54,16 @@ impl<'a> Requests<'a> {
             }
             Seen::Refused(SensorFault::Nack) => self.nacked = true,
             Seen::Told(Event::Entered(State::Recover)) => {
-                require!(self.has_failed(at_ms), "retry-timeout", "a request was given up early");
-                require!(!self.are_spent(at_ms), "retry-budget", "the last attempt led to RECOVER");
+                require!(
+                    self.has_failed(at_ms),
+                    FindingKind::RetryTimeout,
+                    "a request was given up early"
+                );
+                require!(
+                    !self.are_spent(at_ms),
+                    FindingKind::RetryBudget,
+                    "the last attempt led to RECOVER"
+                );
                 self.started_ms = None;
                 self.rest_ends_ms = Some(at_ms + u64::from(self.budget.rest_ms));
             }
@@ -60,11 +73,15 @@ impl<'a> Requests<'a> {
     }
 
     pub(super) fn end_pass(&self, pass_ms: u64) -> Result<(), Violation> {
-        require!(!self.has_failed(pass_ms), "retry-timeout", "a request outlasted its timeout");
+        require!(
+            !self.has_failed(pass_ms),
+            FindingKind::RetryTimeout,
+            "a request outlasted its timeout"
+        );
         // A rest of no time ends with the pass after the one that began it.
         let overdue =
             self.budget.rest_ms > 0 && self.rest_ends_ms.is_some_and(|end| end <= pass_ms);
-        require!(!overdue, "retry-rest", "no retry followed the rest");
+        require!(!overdue, FindingKind::RetryRest, "no retry followed the rest");
         Ok(())
     }
 

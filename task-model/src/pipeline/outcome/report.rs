@@ -1,5 +1,5 @@
 use device::Loss;
-use evidence::{Check, Finding, Table};
+use evidence::{Check, Finding, FindingKind, Table};
 use hdrhistogram::Histogram;
 
 use super::Outcome;
@@ -51,7 +51,10 @@ impl Outcome<'_> {
         }
         for breach in self.scenario.limits.breaches(&self.figures) {
             let why = self.causes.explain(breach.measure).map(|why| format!(": {why}"));
-            check.fail(Finding::new("limit", format!("{breach}{}", why.unwrap_or_default())));
+            check.fail(Finding::new(
+                FindingKind::Limit,
+                format!("{breach}{}", why.unwrap_or_default()),
+            ));
         }
     }
 
