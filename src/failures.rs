@@ -4,11 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use evidence::{Check, FindingKind, InputError, SavedFailure, Verdict};
-use stress::Effort;
+use stress::StressBudget;
 
-use crate::checks::{PATIENCE_MS, Recipe, conclude};
+use crate::checks::{HANG_TIMEOUT_MS, Recipe, conclude};
 use crate::harness::FAILURES_FOLDER;
-use crate::worker::{Instrumented, Method, Target, Task, Worker};
+use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
 
 /// How long a race that was seen on real threads is given to happen again.
 const REPLAY_RACE_US: u64 = 5_000_000;
@@ -103,7 +103,7 @@ impl Saved {
 
     /// Whether a model checker found it.
     pub fn is_model_checked(&self) -> bool {
-        self.recipe.task.search().is_some()
+        self.recipe.work.search().is_some()
     }
 
     /// The folder of its adapter package, given that it was read from `file`; none for a built-in
@@ -118,7 +118,7 @@ impl Saved {
     /// as its fault is there; a race on real threads may not, which is inconclusive.
     pub fn replay(&self, target: &Target) -> Result<Check, InputError> {
         let mut check = self.run_for(target, REPLAY_RACE_US)?;
-        if check.verdict == Verdict::Pass && !self.recipe.task.is_deterministic() {
+        if check.verdict == Verdict::Pass && !self.recipe.work.is_deterministic() {
             check.inconclusive(
                 "it did not fail this time, but real threads do not repeat a schedule",
             );
@@ -133,28 +133,32 @@ impl Saved {
     }
 
     fn run_for(&self, target: &Target, race_us: u64) -> Result<Check, InputError> {
-        let mut task = self.recipe.task.clone();
-        if !task.suits(target) {
+        let mut work = self.recipe.work.clone();
+        if !work.suits(target) {
             return Err(InputError::new(format!(
                 "'{}' does not offer these calls, or they would not end on it",
                 self.target()
             )));
         }
         // Under `cargo test` there is no instrumented build, and real threads are all there is.
-        if task.needs_instrumenting(target)
+        if work.needs_instrumenting(target)
             && Instrumented::given().is_none()
-            && let Task::Script { method, .. } = &mut task
+            && let WorkItem::Script { method, .. } = &mut work
         {
-            *method = Method::Threads(Effort { seed: 0, race_us, patience_ms: PATIENCE_MS });
+            *method = Method::Threads(StressBudget {
+                seed: 0,
+                race_us,
+                hang_timeout_ms: HANG_TIMEOUT_MS,
+            });
         }
-        if let Task::Script { method: Method::Threads(effort), .. }
-        | Task::Program(Method::Threads(effort)) = &mut task
+        if let WorkItem::Script { method: Method::Threads(budget), .. }
+        | WorkItem::Program(Method::Threads(budget)) = &mut work
         {
-            *effort = Effort { race_us, ..*effort };
+            *budget = StressBudget { race_us, ..*budget };
         }
         let mut check =
             Check::new(format!("replay of a saved {} failure", self.kind)).named(&self.check);
-        conclude(&mut check, &self.recipe, Worker::new(target).run(&task));
+        conclude(&mut check, &self.recipe, Worker::new(target).run(&work));
         Ok(check)
     }
 }

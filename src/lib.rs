@@ -1,20 +1,113 @@
-//! Verifies concurrent queues under real threads, shuttle and loom.
+//! Checks concurrent code on real threads and under model checkers.
+//!
+//! You write an [`Adapter`], which translates qverify's calls to those of your queue. qverify makes
+//! up scripts of calls, runs them, and holds every result against the queue's [`Contract`]. It
+//! shrinks a failure to a few calls, and saves it so that it can be replayed.
+//!
+//! # A first check
+//!
+//! Give your package a test target called `qverify`, with `harness = false`, and put this in
+//! `tests/qverify.rs`. It checks the standard library's bounded channel.
+//!
+//! ```standalone_crate
+//! use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError, TrySendError};
+//!
+//! use qverify::{Adapter, Capabilities, Contract, Item, Pop, Push};
+//!
+//! struct Channel;
+//!
+//! // The checks choose the item type, so that they can count each item's drops.
+//! impl<T: Item> Adapter<T> for Channel {
+//!     type Producer = SyncSender<T>;
+//!     type Consumer = Receiver<T>;
+//!
+//!     // A strict FIFO queue, and each way in which this one differs.
+//!     const CONTRACT: Contract = Contract::STRICT.closes_on_drop().may_leak_on_panic();
+//!
+//!     fn create(capacity: usize) -> (SyncSender<T>, Receiver<T>) {
+//!         mpsc::sync_channel(capacity)
+//!     }
+//!
+//!     fn try_push(sender: &mut SyncSender<T>, item: T) -> Push<T> {
+//!         match sender.try_send(item) {
+//!             Ok(()) => Push::Done,
+//!             Err(TrySendError::Full(_)) => Push::Full,
+//!             Err(TrySendError::Disconnected(_)) => Push::Closed,
+//!         }
+//!     }
+//!
+//!     fn try_pop(receiver: &mut Receiver<T>) -> Pop<T> {
+//!         match receiver.try_recv() {
+//!             Ok(item) => Pop::Item(item),
+//!             Err(TryRecvError::Empty) => Pop::Empty,
+//!             Err(TryRecvError::Disconnected) => Pop::Closed,
+//!         }
+//!     }
+//!
+//!     // Each further call brings its own checks: here, racing senders and lost wake-ups.
+//!     fn capabilities(can: &mut Capabilities<SyncSender<T>, Receiver<T>, T>) {
+//!         can.clone_producer(SyncSender::clone);
+//!         can.pop(|receiver| Pop::or_closed(receiver.recv().ok()));
+//!     }
+//! }
+//!
+//! # #[cfg(false)]
+//! qverify::main!(Channel);
+//! # fn main() {
+//! #     let (mut sender, mut receiver) = Channel::create(1);
+//! #     assert_eq!(Channel::try_push(&mut sender, 1), Push::Done);
+//! #     assert_eq!(Channel::try_push(&mut sender, 2), Push::Full);
+//! #     assert_eq!(Channel::try_pop(&mut receiver), Pop::Item(1));
+//! # }
+//! ```
+//!
+//! `cargo test` now runs the checks on real threads. `qverify check` runs them under a scheduler
+//! too, which finds data races and memory orderings that are too weak. `qverify new` writes such a
+//! package for you.
+//!
+//! # Where to go next
+//!
+//! | To | See |
+//! |---|---|
+//! | Declare timeouts, futures, batches and more | [`Capabilities`] |
+//! | Say how your queue differs from a strict one | [`Contract`] |
+//! | Adapt halves that borrow their queue, as in `no_std` crates | [`Half`] |
+//! | Run under shuttle and loom with a plain `cargo test` | [`Model`], [`main!`] |
+//! | Record the calls of a running program, and judge them | [`history`] |
+//! | Use our queues | [`queue`] |
+//! | Read a report | [`evidence`] |
+//!
+//! # Limits
+//!
+//! A pass covers the scripts and schedules that were tried, and each check says how many those were.
+//! Real threads on x86 cannot show most faults of memory ordering.
 
-pub mod checks;
-mod entry;
-pub mod failures;
-pub mod harness;
-mod runner;
-pub mod worker;
-
-pub use entry::{Context, Cores, Entry};
 pub use evidence;
 pub use history;
 pub use model_check::Model;
 pub use oracle::{
     Adapter, Capabilities, Contract, Half, Item, Joiner, LocalFuture, LocalStream, Pop, Program,
-    Push, ReadGuard, Reserve, Room, Subject, Threads,
+    Push, ReadGuard, Reserve, Room, Threads,
 };
 pub use queue;
-pub use runner::run_entries;
-pub use stress::CountingAllocator;
+
+// The rest is for the `qverify` program and for what `main!` expands to. It may change in any release.
+
+mod check_def;
+#[doc(hidden)]
+pub mod checks;
+#[doc(hidden)]
+pub mod failures;
+#[doc(hidden)]
+pub mod harness;
+mod runner;
+#[doc(hidden)]
+pub mod worker;
+
+#[doc(hidden)]
+pub use {
+    check_def::{CheckDef, Context, Cores},
+    oracle::Subject,
+    runner::run_checks,
+    stress::CountingAllocator,
+};

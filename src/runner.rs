@@ -1,16 +1,16 @@
 use evidence::Check;
 use rayon::prelude::*;
 
-use crate::{Context, Cores, Entry};
+use crate::{CheckDef, Context, Cores};
 
 /// Runs the entries that share the cores on rayon, then the others one by one, and returns the
 /// checks in the entries' order. `done` hears of each as it ends.
-pub fn run_entries(
-    entries: &[Entry],
+pub fn run_checks(
+    entries: &[CheckDef],
     context: &Context,
     done: impl Fn(&Check) + Sync,
 ) -> Vec<Check> {
-    let run = |entry: &Entry| {
+    let run = |entry: &CheckDef| {
         let check = entry.run(context);
         done(&check);
         check

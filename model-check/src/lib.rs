@@ -28,8 +28,8 @@
 //!
 //! let search = Search::Loom { preemptions: 2, injections: 1, max_schedules: 1_000, spare_schedules: 0 };
 //! let program = std::sync::Arc::new(|| CountToTwo.run::<model_check::Model>());
-//! let trial = model_check::explore_program(program, search, |_| std::process::exit(1));
-//! assert_eq!(trial.end, End::Passed);
+//! let result = model_check::explore_program(program, search, |_| std::process::exit(1));
+//! assert_eq!(result.end, End::Passed);
 //! ```
 //!
 //! # Limits
@@ -46,6 +46,6 @@ mod script;
 mod search;
 
 pub use model::Model;
-pub use rt::{Mutation, Operation, OrderingUse, Strength, progress};
+pub use rt::{Mutation, ordering_use, progress};
 pub use script::explore_script;
 pub use search::{Search, explore_program};

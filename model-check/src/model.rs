@@ -33,10 +33,19 @@ pub struct Mutex<T> {
     value: UnsafeCell<T>,
 }
 
-/// Holds a [`Mutex`].
+/// Holds a [`Mutex`]. Threads can share it only if they can share a `T`:
+///
+/// ```compile_fail,E0277
+/// use queue::primitives::Primitives;
+///
+/// fn shared<T: Sync>() {}
+/// shared::<<model_check::Model as Primitives>::Guard<'static, std::cell::Cell<u8>>>();
+/// ```
 pub struct Guard<'a, T> {
     mutex: &'a Mutex<T>,
     site: Site,
+    /// A shared guard gives `&T`, so it is `Sync` only if `T` is.
+    value: PhantomData<&'a mut T>,
 }
 
 // SAFETY: the runtime gives the lock, and so the value, to one thread at a time.
@@ -168,7 +177,7 @@ impl Primitives for Model {
     fn lock<T: Send>(mutex: &Mutex<T>) -> Guard<'_, T> {
         let site = Site::caller();
         rt::lock_if(mutex.id, true, site);
-        Guard { mutex, site }
+        Guard { mutex, site, value: PhantomData }
     }
 
     fn condvar() -> rt::CondvarId {

@@ -2,10 +2,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
-use oracle::judge::{Referee, Stamps};
-use oracle::play::{Host, Log, Outcome, Poller, Stage};
+use oracle::execute::{CallHooks, Log, Outcome, Poller, ScenarioRun};
+use oracle::judge::{CachingChecker, Pass};
 use oracle::script::Op;
-use oracle::{Exit, Ledger, Opener, Script, Subject, Trial};
+use oracle::{Exit, Ledger, Opener, Script, SearchResult, Subject};
 
 use crate::rt::{self, Calls, Mutation, Setup};
 use crate::search::{Search, explore};
@@ -20,59 +20,59 @@ pub fn explore_script(
     search: Search,
     mutation: Mutation,
     exit: Exit,
-) -> Trial {
+) -> SearchResult {
     let calls = Calls { script: Arc::new(script.clone()), log: Arc::new(Log::default()) };
     let opener = subject.modelled.unwrap_or(subject.real);
     let run = Arc::new(Run {
         opener,
         calls: calls.clone(),
-        referee: Mutex::new(Referee::new(subject.contract)),
+        checker: Mutex::new(CachingChecker::new(subject.contract)),
     });
     let body = run.clone();
     let setup = Setup { calls: Some(calls), is_instrumented: subject.modelled.is_none(), mutation };
-    let passes = [Stamps::Synchronising, Stamps::Loose];
-    let mut trial = explore(Arc::new(move || body.execute()), setup, search, &passes, exit);
-    trial.counts.insert("histories".to_owned(), run.referee().histories());
-    trial
+    let passes = [Pass::Linearizability, Pass::WeakMemory];
+    let mut result = explore(Arc::new(move || body.execute()), setup, search, &passes, exit);
+    result.counts.insert("histories".to_owned(), run.checker().histories());
+    result
 }
 
 struct Run {
     opener: Opener,
     calls: Calls,
-    referee: Mutex<Referee>,
+    checker: Mutex<CachingChecker>,
 }
 
-fn stage(calls: &Calls) -> Stage<'_> {
-    Stage { script: &calls.script, log: &calls.log, host: &Scheduled }
+fn run(calls: &Calls) -> ScenarioRun<'_> {
+    ScenarioRun { script: &calls.script, log: &calls.log, hooks: &Scheduled }
 }
 
 impl Run {
     fn execute(&self) {
         let Calls { script, log } = &self.calls;
         let ledger = Ledger::open(script.items());
-        let mut handles = stage(&self.calls).open(self.opener);
+        let mut handles = run(&self.calls).open(self.opener);
         let spawn = |lane| {
             let (calls, mut lent) = (self.calls.clone(), handles.lend(script, lane));
             rt::spawn(move || {
-                stage(&calls).play(lane, &mut lent);
+                run(&calls).execute(lane, &mut lent);
                 lent
             })
         };
         let threads: Vec<_> = script.racing_lanes().map(spawn).collect();
         rt::wait_for_all();
         threads.into_iter().for_each(|thread| handles.take_back(thread.join()));
-        stage(&self.calls).close(handles);
+        run(&self.calls).close(handles);
 
-        let judged = self.referee().judge(script, &log.calls(), rt::stamps(), ledger.audit());
+        let judged = self.checker().judge(script, &log.calls(), rt::pass(), ledger.audit());
         judged.unwrap_or_else(|finding| rt::fail(*finding));
     }
 
-    fn referee(&self) -> MutexGuard<'_, Referee> {
-        self.referee.lock().unwrap_or_else(PoisonError::into_inner)
+    fn checker(&self) -> MutexGuard<'_, CachingChecker> {
+        self.checker.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The runtime, as the host of a script.
+/// The runtime, as the hooks of a script.
 struct Scheduled;
 
 struct Unparker(usize);
@@ -83,8 +83,8 @@ impl Wake for Unparker {
     }
 }
 
-impl Host for Scheduled {
-    fn glance(&self) -> u64 {
+impl CallHooks for Scheduled {
+    fn display_time(&self) -> u64 {
         rt::tick()
     }
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use evidence::{Engine, Finding};
-use oracle::judge::Stamps;
-use oracle::{End, Exit, Trial};
+use oracle::judge::Pass;
+use oracle::{End, Exit, SearchResult};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{self, Body};
@@ -59,9 +59,9 @@ pub fn explore_program(
     program: Arc<dyn Fn() -> Result<(), Box<Finding>> + Send + Sync>,
     search: Search,
     exit: Exit,
-) -> Trial {
+) -> SearchResult {
     let body = Arc::new(move || program().unwrap_or_else(|finding| rt::fail(*finding)));
-    explore(body, rt::Setup::default(), search, &[Stamps::Loose], exit)
+    explore(body, rt::Setup::default(), search, &[Pass::WeakMemory], exit)
 }
 
 /// Runs `body` in each of the passes.
@@ -69,9 +69,9 @@ pub(crate) fn explore(
     body: Body,
     setup: rt::Setup,
     search: Search,
-    passes: &[Stamps],
+    passes: &[Pass],
     exit: Exit,
-) -> Trial {
+) -> SearchResult {
     /// loom needs every execution to be repeatable, so statics must be set up before its first.
     const WARM_UP_SCHEDULES: u64 = 16;
     let is_instrumented = setup.is_instrumented;
@@ -96,9 +96,9 @@ pub(crate) fn explore(
                 let budget = rt::tally().schedules.saturating_add(spare_schedules);
                 let is_complete =
                     engine::loom::explore(&body, passes, preemptions + 1, injections, budget);
-                let mut trial = rt::end_search(End::Passed);
-                trial.counts.insert("complete_one_deeper".to_owned(), is_complete.into());
-                return trial;
+                let mut result = rt::end_search(End::Passed);
+                result.counts.insert("complete_one_deeper".to_owned(), is_complete.into());
+                return result;
             }
         }
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use evidence::FindingKind;
 use model_check::{Model, Search, explore_program};
-use oracle::{End, Threads, Trial};
+use oracle::{End, SearchResult, Threads};
 use queue::Shared;
 use queue::primitives::{Atomic, Atomics, Cell, Primitives};
 
@@ -22,13 +22,17 @@ const ENGINES: [Search; 3] = [
 ];
 const MARK: &str = "trial: ";
 
-fn exit(trial: Trial) -> ! {
-    println!("{MARK}{}", serde_json::to_string(&trial).unwrap());
+fn exit(result: SearchResult) -> ! {
+    println!("{MARK}{}", serde_json::to_string(&result).unwrap());
     std::process::exit(0)
 }
 
 /// A search ends its process, so the test runs again in a child, as far as this same search.
-fn search(case: &str, search: Search, program: impl Fn() + Send + Sync + 'static) -> Option<Trial> {
+fn search(
+    case: &str,
+    search: Search,
+    program: impl Fn() + Send + Sync + 'static,
+) -> Option<SearchResult> {
     let case = format!("{case} {}", search.engine());
     match std::env::var("LITMUS_CASE") {
         Ok(wanted) if wanted == case => {
@@ -65,13 +69,13 @@ fn expect(
     program: impl Fn() + Clone + Send + Sync + 'static,
 ) {
     for engine in ENGINES {
-        let Some(trial) = search(case, engine, program.clone()) else { continue };
-        let found = match &trial.end {
+        let Some(result) = search(case, engine, program.clone()) else { continue };
+        let found = match &result.end {
             End::Passed => None,
             End::Failed(finding) => Some(finding.kind.clone()),
             other => panic!("{case} under {engine:?}: {other:?}"),
         };
-        assert_eq!(found, kind, "{case} under {engine:?}: {trial:?}");
+        assert_eq!(found, kind, "{case} under {engine:?}: {result:?}");
     }
 }
 
@@ -328,9 +332,9 @@ fn a_search_that_runs_out_of_budget_is_inconclusive() {
     let short =
         Search::Loom { preemptions: 2, injections: 1, max_schedules: 3, spare_schedules: 0 };
     let add = |[word]: &[Word; 1]| (0..3).for_each(|_| _ = word.fetch_add(1, Relaxed));
-    if let Some(trial) = search("short", short, move || _ = race(words(), add, add)) {
-        assert!(matches!(trial.end, End::Inconclusive(_)), "{trial:?}");
-        assert_eq!(trial.counts["schedules"], 3);
+    if let Some(result) = search("short", short, move || _ = race(words(), add, add)) {
+        assert!(matches!(result.end, End::Inconclusive(_)), "{result:?}");
+        assert_eq!(result.counts["schedules"], 3);
     }
 }
 

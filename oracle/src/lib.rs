@@ -1,7 +1,7 @@
 //! What a correct queue is, whichever engine runs it.
 //!
 //! An [`Adapter`] translates calls to one queue, and its [`Contract`] says what that queue
-//! promises. A [`Script`] says who calls what. An engine [`play`]s the script on its own kind of
+//! promises. A [`Script`] says who calls what. An engine [`execute`]s the script on its own kind of
 //! threads, and [`judge`] holds the recorded calls against the contract.
 //!
 //! ```
@@ -33,16 +33,17 @@
 
 mod adapter;
 mod contract;
+pub mod execute;
 pub mod generate;
 mod item;
 pub mod judge;
 mod ledger;
-pub mod play;
+pub mod ordering;
 mod program;
+mod result;
 pub mod script;
 mod specification;
 mod subject;
-mod trial;
 
 pub use adapter::{
     Adapter, Capabilities, Capability, Half, LocalFuture, LocalStream, Pop, Push, ReadGuard,
@@ -52,10 +53,10 @@ pub use contract::{Contract, Relaxation, Room};
 pub use item::{Item, ItemId, ItemKind, Large, Plain, Tracked, ZeroSized};
 pub use ledger::{Audit, Ledger};
 pub use program::{Joiner, Program, Threads};
+pub use result::{End, Exit, OWN_FAULT_STATUS, SearchResult};
 pub use script::Script;
 pub use specification::Specification;
 pub use subject::{Opener, Subject};
-pub use trial::{End, Exit, OWN_FAULT_STATUS, Trial};
 
 /// Where this crate was compiled from, by which a trace tells its steps from those of a queue.
 pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

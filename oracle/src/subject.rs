@@ -1,4 +1,5 @@
-use crate::play::{Handles, open};
+use crate::execute::{Handles, open};
+use crate::ordering::{OrderingUse, Strength};
 use crate::script::{Op, Side, Step};
 use crate::{
     Adapter, Capabilities, Capability, Contract, ItemKind, Large, Plain, Script, ZeroSized,
@@ -18,6 +19,8 @@ pub struct Subject {
     pub real: Opener,
     /// Opens it for a model checker, if it can run under one.
     pub modelled: Option<Opener>,
+    /// For a planted fault, the ordering that the model checkers weaken, and to what.
+    pub weakened: Option<(OrderingUse, Strength)>,
     capabilities: Vec<Capability>,
 }
 
@@ -36,6 +39,7 @@ impl Subject {
                 ItemKind::Large => open::<A, Large>(script),
             },
             modelled: None,
+            weakened: None,
             capabilities: Capabilities::<_, _, Plain>::of::<A>().declared(),
         }
     }

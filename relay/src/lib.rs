@@ -35,8 +35,6 @@
 
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "checks")]
-pub mod checks;
 mod config;
 mod event;
 mod frame;

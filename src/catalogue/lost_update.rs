@@ -9,7 +9,7 @@ use evidence::{Check, Finding, FindingKind};
 use queue::{Shared, primitives::Atomic};
 use qverify::checks::{planted_entry, program_entries};
 use qverify::worker::{NamedProgram, Target};
-use qverify::{Entry, Program, Threads};
+use qverify::{CheckDef, Program, Threads};
 
 const SUITE: &str = "task-model";
 
@@ -49,10 +49,10 @@ pub(super) fn programs() -> [NamedProgram; 2] {
     ]
 }
 
-pub(super) fn entries() -> Vec<Entry> {
+pub(super) fn entries() -> Vec<CheckDef> {
     let [locked, unlocked] = programs();
     let mut entries = program_entries(SUITE, "under a lock, two increments give 2", &locked);
-    entries.push(Entry::new(SUITE, "task-model/counter/real-threads", |_| on_real_threads()));
+    entries.push(CheckDef::new(SUITE, "task-model/counter/real-threads", |_| on_real_threads()));
     entries.push(planted_entry(SUITE, "two increments with no lock", Target::Program(unlocked)));
     entries
 }

@@ -5,14 +5,14 @@ mod lost_update;
 mod pipeline;
 mod planted;
 mod queues;
-mod relay;
+pub(crate) mod relay;
 mod task_model;
 
 use evidence::Profile;
-use qverify::Entry;
+use qverify::CheckDef;
 use qverify::worker::Target;
 
-pub(crate) fn entries(profile: Profile) -> Vec<Entry> {
+pub(crate) fn entries(profile: Profile) -> Vec<CheckDef> {
     let suites = [
         queues::entries(profile),
         planted::entries(),

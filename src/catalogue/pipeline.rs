@@ -1,14 +1,14 @@
 use evidence::Check;
-use qverify::{Context, Entry};
+use qverify::{CheckDef, Context};
 use task_model::pipeline::{Defect, checks};
 
 const SUITE: &str = "pipeline";
 
-fn entry(name: &str, run: impl Fn(&Context) -> Check + Send + Sync + 'static) -> Entry {
-    Entry::new(SUITE, format!("{SUITE}/{name}"), run)
+fn entry(name: &str, run: impl Fn(&Context) -> Check + Send + Sync + 'static) -> CheckDef {
+    CheckDef::new(SUITE, format!("{SUITE}/{name}"), run)
 }
 
-pub(super) fn entries() -> Vec<Entry> {
+pub(super) fn entries() -> Vec<CheckDef> {
     let mut entries = vec![
         entry("acceptance", |_| checks::acceptance(None)),
         entry("batch", |_| checks::batch()),
@@ -21,7 +21,7 @@ pub(super) fn entries() -> Vec<Entry> {
         }));
     entries.push(entry("random-faults", |context| checks::random_faults(context.settings, None)));
     entries.extend(Defect::ALL.map(|(defect, name, summary)| {
-        Entry::new(SUITE, format!("planted/{SUITE}/{name}"), move |context| {
+        CheckDef::new(SUITE, format!("planted/{SUITE}/{name}"), move |context| {
             checks::planted(defect, summary, context.settings)
         })
     }));

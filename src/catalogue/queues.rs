@@ -3,7 +3,7 @@
 use evidence::Profile;
 use queue::primitives::{ParkingLot, Std};
 use qverify::checks::queue_entries;
-use qverify::{Entry, Model, Subject};
+use qverify::{CheckDef, Model, Subject};
 use stress::adapters::{
     CrossbeamChannel, CrossbeamQueue, DropNew, InlineRing, Latest, MutexQueue, Ring,
 };
@@ -35,7 +35,7 @@ pub(super) fn subjects() -> Vec<Subject> {
 }
 
 /// To keep the run short, the others are searched one profile less far.
-pub(super) fn entries(profile: Profile) -> Vec<Entry> {
+pub(super) fn entries(profile: Profile) -> Vec<CheckDef> {
     let mut entries = queue_entries(&principals(), profile);
     entries.extend(queue_entries(
         &others(),

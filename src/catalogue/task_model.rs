@@ -1,16 +1,16 @@
 //! A missed deadline and a lost update, each beside what cures it.
 
 use evidence::{Check, FindingKind, Table};
-use qverify::Entry;
+use qverify::CheckDef;
 use task_model::counters::{Group, Safety};
 use task_model::tasks::{Choice, Model};
 use task_model::{Kind, Limits, Step, Switching, Task, TaskTable, Time, Timing};
 
 const MS: Time = 1_000_000;
 
-pub(super) fn entries() -> Vec<Entry> {
+pub(super) fn entries() -> Vec<CheckDef> {
     let entry = |name: &str, run: fn() -> Check| {
-        Entry::new("task-model", format!("task-model/{name}"), move |_| run())
+        CheckDef::new("task-model", format!("task-model/{name}"), move |_| run())
     };
     vec![
         entry("deadline/blocked", blocked),

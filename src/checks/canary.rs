@@ -11,9 +11,9 @@ use model_check::Search;
 use oracle::script::{Handle, Op, Wait};
 use oracle::{Adapter, Contract, End, Item, Pop, Push, Script, Subject};
 
-use super::queues::SUITE;
-use crate::Entry;
-use crate::worker::{Instrumented, Method, Target, Task, Worker};
+use super::families::SUITE;
+use crate::CheckDef;
+use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
 
 /// The id of the check, which a package has just if it needs an instrumented build.
 pub const CANARY_ID: &str = "model-check/canary";
@@ -70,14 +70,14 @@ pub(super) fn proof(canary: &Subject) -> Result<u64, String> {
             vec![Handle::Producer(0).does(Op::Push(Wait::No))],
             vec![Handle::Consumer(0).does(Op::Pop(Wait::No))],
         ];
-        let task = Task::Script {
+        let work = WorkItem::Script {
             script: Script { threads, ..Script::new(1) },
             method: Method::Model(search),
         };
-        let trial = Worker::new(&Target::Queue(canary.clone())).run(&task);
-        match trial.end {
+        let result = Worker::new(&Target::Queue(canary.clone())).run(&work);
+        match result.end {
             End::Failed(finding) if finding.kind == FindingKind::DataRace => {
-                Ok(trial.counts.get("schedules").copied().unwrap_or(0))
+                Ok(result.counts.get("schedules").copied().unwrap_or(0))
             }
             End::Inconclusive(why) | End::Crashed(why) => {
                 Err(format!("the instrumented build does not work: {why}"))
@@ -97,8 +97,8 @@ pub(super) fn proof(canary: &Subject) -> Result<u64, String> {
         .clone()
 }
 
-pub(super) fn entry(canary: Subject) -> Entry {
-    Entry::new(SUITE, CANARY_ID, move |_| {
+pub(super) fn entry(canary: Subject) -> CheckDef {
+    CheckDef::new(SUITE, CANARY_ID, move |_| {
         let mut check = Check::new("the instrumented build shows a known data race");
         match proof(&canary) {
             Ok(schedules) => check.count("schedules", schedules),

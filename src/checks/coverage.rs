@@ -1,16 +1,16 @@
 //! Says what the checks of a subject leave untouched.
 
 use evidence::{Check, Profile, Settings};
-use oracle::generate::{ALONE, RACES};
+use oracle::generate::{RACES, SEQUENTIAL};
 use oracle::{Capability, Script, Subject};
 
-use super::queues::{SUITE, families};
-use crate::Entry;
+use super::families::{SUITE, families};
+use crate::CheckDef;
 
 /// The check that some script uses each declared capability. Its summary names the others.
-pub(super) fn coverage_entry(subject: &Subject, profile: Profile) -> Entry {
+pub(super) fn coverage_entry(subject: &Subject, profile: Profile) -> CheckDef {
     let subject = subject.clone();
-    Entry::new(SUITE, format!("stress/{}/coverage", subject.name), move |context| {
+    CheckDef::new(SUITE, format!("stress/{}/coverage", subject.name), move |context| {
         coverage(&subject, Settings { profile, ..context.settings })
     })
 }
@@ -23,7 +23,7 @@ fn coverage(subject: &Subject, settings: Settings) -> Check {
         _ => format!("not declared, so not exercised: {}", names(&undeclared)),
     });
     check.count("declared", unused.len() as u64).count("undeclared", undeclared.len() as u64);
-    for family in families(RACES, subject).chain(families(ALONE, subject)) {
+    for family in families(RACES, subject).chain(families(SEQUENTIAL, subject)) {
         if unused.is_empty() {
             break;
         }

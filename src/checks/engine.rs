@@ -6,14 +6,14 @@ use evidence::{Engine, Profile, Settings};
 use model_check::Search;
 use oracle::generate::Family;
 use oracle::{ItemKind, Script, Subject};
-use stress::Effort;
+use stress::StressBudget;
 
-use crate::worker::{Method, Task};
+use crate::worker::{Method, WorkItem};
 
 /// How long every thread must be stuck before it is reported as a hang.
-pub(crate) const PATIENCE_MS: u64 = 3_000;
+pub(crate) const HANG_TIMEOUT_MS: u64 = 3_000;
 /// The same where a hang is expected, and a wrong call costs no false alarm.
-pub(super) const HASTY_PATIENCE_MS: u64 = 100;
+pub(super) const SHORT_HANG_TIMEOUT_MS: u64 = 100;
 
 /// The engines that run code which is generic over our primitives.
 pub(super) const ENGINES: [Engine; 4] =
@@ -31,10 +31,10 @@ pub(super) fn method(
     let schedules = profile.pick(40, 200, 2_000);
     Method::Model(match engine {
         Engine::Threads => {
-            return Method::Threads(Effort {
+            return Method::Threads(StressBudget {
                 seed,
                 race_us: race_time.as_micros() as u64,
-                patience_ms: PATIENCE_MS,
+                hang_timeout_ms: HANG_TIMEOUT_MS,
             });
         }
         Engine::ShuttleRandom => Search::ShuttleRandom { seed, schedules },
@@ -49,19 +49,19 @@ pub(super) fn method(
     })
 }
 
-/// A task for each of the family's scripts. On real threads they share `race_time`.
-pub(super) fn family_tasks(
+/// A work item for each of the family's scripts. On real threads they share `race_time`.
+pub(super) fn family_work(
     engine: Engine,
     subject: &Subject,
     family: &Family,
     settings: Settings,
     race_time: Duration,
-) -> Vec<Task> {
+) -> Vec<WorkItem> {
     let mut scripts = family.scripts(subject, settings);
     scripts.retain(|script| engine == Engine::Threads || script.item == ItemKind::Plain);
     let count = scripts.len().max(1) as u32;
     let mut seeds = fastrand::Rng::with_seed(settings.seed);
-    let task = |script: Script| {
+    let work = |script: Script| {
         let settings = Settings { seed: seeds.u64(..), ..settings };
         let method = match method(engine, settings, race_time / count) {
             Method::Model(search) if subject.modelled.is_none() => {
@@ -69,9 +69,9 @@ pub(super) fn family_tasks(
             }
             method => method,
         };
-        Task::Script { script, method }
+        WorkItem::Script { script, method }
     };
-    scripts.into_iter().map(task).collect()
+    scripts.into_iter().map(work).collect()
 }
 
 /// A published crate's calls take many times the steps of ours. So shuttle samples more, and loom
@@ -90,9 +90,9 @@ fn for_a_published_crate(mut search: Search, profile: Profile, scripts: u32) -> 
 }
 
 impl Method {
-    pub(super) fn with_patience_ms(self, patience_ms: u64) -> Self {
+    pub(super) fn with_hang_timeout_ms(self, hang_timeout_ms: u64) -> Self {
         match self {
-            Self::Threads(effort) => Self::Threads(Effort { patience_ms, ..effort }),
+            Self::Threads(budget) => Self::Threads(StressBudget { hang_timeout_ms, ..budget }),
             Self::Model(_) => self,
         }
     }

@@ -1,5 +1,5 @@
-//! A queue that hangs in one check mostly hangs in dozens, and each would wait out the patience
-//! twice. Once one hang has stood up to the full patience the run has failed whatever else it
+//! A queue that hangs in one check mostly hangs in dozens, and each would wait out the hang timeout
+//! twice. Once one hang has stood up to the full hang timeout the run has failed whatever else it
 //! finds, so later hangs are called sooner.
 
 use std::borrow::Cow;
@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use evidence::{Finding, FindingKind};
 
-use crate::worker::Task;
+use crate::worker::WorkItem;
 
-const LATER_PATIENCE_MS: u64 = 200;
+const LATER_HANG_TIMEOUT_MS: u64 = 200;
 
 /// Relaxed: it publishes nothing, and a late reader only waits longer.
 static HAS_HUNG: AtomicBool = AtomicBool::new(false);
@@ -22,19 +22,19 @@ pub(super) fn are_known() -> bool {
     HAS_HUNG.load(Relaxed)
 }
 
-/// The tasks, with the patience that they are due by now.
-pub(super) fn hastened(tasks: &[Task]) -> Cow<'_, [Task]> {
-    let mut tasks = Cow::Borrowed(tasks);
+/// The work items, with the hang timeout that they are due by now.
+pub(super) fn with_current_timeout(work_items: &[WorkItem]) -> Cow<'_, [WorkItem]> {
+    let mut work_items = Cow::Borrowed(work_items);
     if are_known() {
-        for task in tasks.to_mut() {
-            match task {
-                Task::Script { method, .. } | Task::Program(method) => {
-                    *method = method.with_patience_ms(LATER_PATIENCE_MS);
+        for work in work_items.to_mut() {
+            match work {
+                WorkItem::Script { method, .. } | WorkItem::Program(method) => {
+                    *method = method.with_hang_timeout_ms(LATER_HANG_TIMEOUT_MS);
                 }
-                Task::Delivery(delivery) => delivery.patience_ms = LATER_PATIENCE_MS,
-                Task::Mutant { .. } => {}
+                WorkItem::Delivery(delivery) => delivery.hang_timeout_ms = LATER_HANG_TIMEOUT_MS,
+                WorkItem::Mutant { .. } => {}
             }
         }
     }
-    tasks
+    work_items
 }

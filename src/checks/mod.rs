@@ -3,6 +3,9 @@
 mod canary;
 mod coverage;
 mod engine;
+mod execute;
+mod failure;
+mod families;
 mod hangs;
 mod modelled;
 mod mutants;
@@ -11,13 +14,14 @@ mod programs;
 mod queues;
 mod reduce;
 mod retry;
-mod tasks;
+mod trust;
 
 pub use canary::{CANARY_ID, Canary};
-pub(crate) use engine::PATIENCE_MS;
+pub(crate) use engine::HANG_TIMEOUT_MS;
+pub(crate) use execute::conclude;
+pub(crate) use failure::Recipe;
 pub use modelled::model_entries;
 pub use mutants::MUTATE_PREFIX;
 pub use planted::planted_entry;
 pub use programs::program_entries;
 pub use queues::{queue_entries, thread_entries};
-pub(crate) use tasks::{Recipe, conclude};

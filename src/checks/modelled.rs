@@ -4,11 +4,12 @@ use evidence::{Check, Engine, Profile, Settings, Verdict};
 use oracle::Subject;
 use oracle::generate::{Family, RACES};
 
-use super::engine::{MODEL_CHECKERS, family_tasks};
-use super::queues::{SUITE, families};
-use super::tasks::check;
+use super::engine::{MODEL_CHECKERS, family_work};
+use super::execute::check;
+use super::families::{SUITE, families};
+use super::trust::Modelled;
 use super::{canary, mutants};
-use crate::Entry;
+use crate::CheckDef;
 use crate::worker::{Instrumented, Target};
 
 /// The checks of these subjects under shuttle and loom. Those that are not generic over our
@@ -17,7 +18,7 @@ pub fn model_entries(
     subjects: &[Subject],
     profile: Profile,
     canary: Option<&Subject>,
-) -> Vec<Entry> {
+) -> Vec<CheckDef> {
     let canary = canary.filter(|_| Instrumented::given().is_some());
     let mut entries = Vec::new();
     if subjects.iter().any(|subject| subject.modelled.is_none()) {
@@ -34,8 +35,9 @@ pub fn model_entries(
             for engine in MODEL_CHECKERS {
                 // Further blocks of seeds are checks of their own, so that shards can share them.
                 let blocks = if engine == Engine::Loom { 1 } else { profile.pick(1, 1, 4) };
-                entries
-                    .extend((0..blocks).map(|block| modelled.clone().entry(family, engine, block)));
+                entries.extend(
+                    (0..blocks).map(|block| entry(modelled.clone(), family, engine, block)),
+                );
             }
         }
         entries.extend(canary.map(|_| mutants::entry(modelled)));
@@ -43,41 +45,22 @@ pub fn model_entries(
     entries
 }
 
-/// A subject that the model checkers can run.
-#[derive(Clone)]
-pub(super) struct Modelled {
-    pub(super) subject: Subject,
-    pub(super) profile: Profile,
-    /// For a subject that runs instrumented.
-    canary: Option<Subject>,
-}
-
-impl Modelled {
-    /// The check that `run` makes, unless the instrumentation is not to be trusted.
-    pub(super) fn if_trusted(&self, summary: &str, run: impl FnOnce() -> Check) -> Check {
-        let Some(Err(reason)) = self.canary.as_ref().map(canary::proof) else { return run() };
-        let mut check = Check::new(summary);
-        check.inconclusive(reason);
-        check
+fn entry(modelled: Modelled, family: &'static Family, engine: Engine, block: u64) -> CheckDef {
+    let mut id = format!("model-check/{}/{}/{}", modelled.subject.name, family.name, engine.name());
+    if block > 0 {
+        id += &format!("/seeds-{}", block + 1);
     }
-
-    fn entry(self, family: &'static Family, engine: Engine, block: u64) -> Entry {
-        let mut id = format!("model-check/{}/{}/{}", self.subject.name, family.name, engine.name());
-        if block > 0 {
-            id += &format!("/seeds-{}", block + 1);
-        }
-        Entry::new(SUITE, id, move |context| {
-            let settings = Settings {
-                seed: context.settings.seed.wrapping_add(block << 32),
-                profile: self.profile,
-            };
-            let tasks = family_tasks(engine, &self.subject, family, settings, Duration::ZERO);
-            let check = self.if_trusted(family.about, || {
-                check(family.about, &Target::Queue(self.subject.clone()), &tasks)
-            });
-            with_reach(check, tasks.first().and_then(|task| task.search()))
-        })
-    }
+    CheckDef::new(SUITE, id, move |context| {
+        let settings = Settings {
+            seed: context.settings.seed.wrapping_add(block << 32),
+            profile: modelled.profile,
+        };
+        let work_items = family_work(engine, &modelled.subject, family, settings, Duration::ZERO);
+        let check = modelled.if_trusted(family.about, || {
+            check(family.about, &Target::Queue(modelled.subject.clone()), &work_items)
+        });
+        with_reach(check, work_items.first().and_then(|work| work.search()))
+    })
 }
 
 /// Says in the summary how far a search went, and in `complete` whether it tried every schedule

@@ -4,41 +4,42 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use evidence::{Check, Engine, FindingKind, Settings, Table};
-use model_check::{Mutation, OrderingUse, Strength};
+use model_check::Mutation;
 use oracle::generate::RACES;
+use oracle::ordering::{OrderingUse, Strength};
 use oracle::{End, Script};
 use rayon::prelude::*;
 
-use super::engine::family_tasks;
-use super::modelled::Modelled;
-use super::queues::{SUITE, families};
-use super::tasks::first_failure;
-use crate::Entry;
-use crate::worker::{Method, Target, Task, Worker};
+use super::engine::family_work;
+use super::execute::first_failure;
+use super::families::{SUITE, families};
+use super::trust::Modelled;
+use crate::CheckDef;
+use crate::worker::{Method, Target, WorkItem, Worker};
 
 /// Starts the ids of these checks, which run only when asked for.
 pub const MUTATE_PREFIX: &str = "mutate/";
 const SUMMARY: &str = "each ordering is weakened in turn";
 const SURVIVES: &str = "not shown to be needed";
 
-pub(super) fn entry(modelled: Modelled) -> Entry {
+pub(super) fn entry(modelled: Modelled) -> CheckDef {
     let id = format!("{MUTATE_PREFIX}{}", modelled.subject.name);
-    Entry::new(SUITE, id, move |context| {
+    CheckDef::new(SUITE, id, move |context| {
         modelled.if_trusted(SUMMARY, || mutate(&modelled, context.settings.seed))
     })
 }
 
 fn mutate(Modelled { subject, profile, .. }: &Modelled, seed: u64) -> Check {
     let target = Target::Queue(subject.clone());
-    let tasks = |engine: Engine| -> Vec<Task> {
+    let work_items = |engine: Engine| -> Vec<WorkItem> {
         let settings = Settings { seed, profile: *profile };
         families(RACES, subject)
-            .flat_map(|family| family_tasks(engine, subject, family, settings, Duration::ZERO))
+            .flat_map(|family| family_work(engine, subject, family, settings, Duration::ZERO))
             .collect()
     };
     let mut check = Check::new(SUMMARY);
-    let tasks = [tasks(Engine::ShuttleRandom), tasks(Engine::Loom)].concat();
-    let users = match survey(&target, &tasks) {
+    let work_items = [work_items(Engine::ShuttleRandom), work_items(Engine::Loom)].concat();
+    let users = match survey(&target, &work_items) {
         Ok(users) => users,
         Err(reason) => {
             check.inconclusive(reason);
@@ -53,7 +54,7 @@ fn mutate(Modelled { subject, profile, .. }: &Modelled, seed: u64) -> Check {
         .map(|&(used, to)| {
             let weakened = users[used]
                 .iter()
-                .filter_map(|task| mutant(task, Mutation::Weaken(used.clone(), to)));
+                .filter_map(|work| mutant(work, Mutation::Weaken(used.clone(), to)));
             let mut attempt = Check::new("");
             let (result, shown_by) =
                 match first_failure(&target, &weakened.collect::<Vec<_>>(), &mut attempt) {
@@ -79,22 +80,22 @@ fn mutate(Modelled { subject, profile, .. }: &Modelled, seed: u64) -> Check {
     check
 }
 
-fn mutant(task: &Task, mutation: Mutation) -> Option<Task> {
-    let Task::Script { script, method: Method::Model(search) } = task else { return None };
-    Some(Task::Mutant { script: Script::clone(script), search: *search, mutation })
+fn mutant(work: &WorkItem, mutation: Mutation) -> Option<WorkItem> {
+    let WorkItem::Script { script, method: Method::Model(search) } = work else { return None };
+    Some(WorkItem::Mutant { script: Script::clone(script), search: *search, mutation })
 }
 
-/// Each ordering that races, with the tasks that reach it. They must all pass as they are, or a
+/// Each ordering that races, with the work items that reach it. They must all pass as they are, or a
 /// failure would say nothing about a weakening.
 fn survey<'a>(
     target: &Target,
-    tasks: &'a [Task],
-) -> Result<BTreeMap<OrderingUse, Vec<&'a Task>>, String> {
-    let surveys: Vec<Task> =
-        tasks.iter().filter_map(|task| mutant(task, Mutation::Survey)).collect();
+    work_items: &'a [WorkItem],
+) -> Result<BTreeMap<OrderingUse, Vec<&'a WorkItem>>, String> {
+    let surveys: Vec<WorkItem> =
+        work_items.iter().filter_map(|work| mutant(work, Mutation::Survey)).collect();
     let mut users = BTreeMap::<_, Vec<_>>::new();
-    for (task, trial) in tasks.iter().zip(Worker::new(target).run_all(&surveys)) {
-        match trial.end {
+    for (work, result) in work_items.iter().zip(Worker::new(target).run_all(&surveys)) {
+        match result.end {
             End::Passed => {}
             End::Failed(finding) => {
                 return Err(format!(
@@ -104,8 +105,8 @@ fn survey<'a>(
             }
             End::Inconclusive(reason) | End::Crashed(reason) => return Err(reason),
         }
-        for used in trial.counts.keys().flat_map(|name| serde_json::from_str(name)) {
-            users.entry(used).or_default().push(task);
+        for used in result.orderings {
+            users.entry(used).or_default().push(work);
         }
     }
     Ok(users)

@@ -4,14 +4,14 @@ use evidence::{Engine, Settings};
 
 use super::{
     engine::{ENGINES, method},
+    execute::check,
     modelled::with_reach,
-    tasks::check,
 };
-use crate::Entry;
-use crate::worker::{NamedProgram, Target, Task};
+use crate::CheckDef;
+use crate::worker::{NamedProgram, Target, WorkItem};
 
-pub(super) fn task(engine: Engine, settings: Settings) -> Task {
-    Task::Program(method(
+pub(super) fn work(engine: Engine, settings: Settings) -> WorkItem {
+    WorkItem::Program(method(
         engine,
         settings,
         Duration::from_millis(settings.profile.pick(10, 30, 2_000)),
@@ -23,13 +23,13 @@ pub fn program_entries(
     suite: &'static str,
     summary: &'static str,
     program: &NamedProgram,
-) -> Vec<Entry> {
+) -> Vec<CheckDef> {
     let entry = |engine: Engine| {
         let target = Target::Program(program.clone());
         let entry =
-            Entry::new(suite, format!("{}/{}", program.name, engine.name()), move |context| {
-                let task = task(engine, context.settings);
-                with_reach(check(summary, &target, std::slice::from_ref(&task)), task.search())
+            CheckDef::new(suite, format!("{}/{}", program.name, engine.name()), move |context| {
+                let work = work(engine, context.settings);
+                with_reach(check(summary, &target, std::slice::from_ref(&work)), work.search())
             });
         if engine == Engine::Threads { entry.exclusive() } else { entry }
     };

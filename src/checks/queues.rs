@@ -1,25 +1,25 @@
 use std::time::Duration;
 
 use evidence::{Engine, Profile, Settings};
-use oracle::generate::{ALONE, Family, RACES};
+use oracle::generate::{Family, RACES, SEQUENTIAL};
 use oracle::{Room, Subject};
 use stress::Delivery;
 
 use super::coverage::coverage_entry;
-use super::engine::{PATIENCE_MS, family_tasks};
+use super::engine::{HANG_TIMEOUT_MS, family_work};
+use super::execute::check;
+use super::families::{SUITE, families};
 use super::modelled::model_entries;
-use super::tasks::check;
-use crate::Entry;
-use crate::worker::{Target, Task};
+use crate::CheckDef;
+use crate::worker::{Target, WorkItem};
 
-pub(super) const SUITE: &str = "queue";
 const DELIVERY_CAPACITIES: [usize; 4] = [1, 2, 16, 1024];
 /// Threads on each side of a delivery from many to many.
 const MANY: usize = 4;
 
 /// The checks of these subjects: on real threads, and under shuttle and loom where they can be.
 /// The subjects share the time that the profile gives to races on real threads.
-pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<Entry> {
+pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<CheckDef> {
     let race_time = Duration::from_millis(profile.pick(1_000, 2_000, 60_000));
     let mut entries = thread_entries(subjects, profile, race_time);
     entries.extend(model_entries(subjects, profile, None));
@@ -27,7 +27,11 @@ pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<Entry> {
 }
 
 /// The checks on real threads, with this much time for all their races.
-pub fn thread_entries(subjects: &[Subject], profile: Profile, race_time: Duration) -> Vec<Entry> {
+pub fn thread_entries(
+    subjects: &[Subject],
+    profile: Profile,
+    race_time: Duration,
+) -> Vec<CheckDef> {
     let races = subjects.iter().flat_map(|subject| families(RACES, subject)).count().max(1) as u32;
     let race_time = race_time / races;
     let mut entries = Vec::new();
@@ -35,7 +39,7 @@ pub fn thread_entries(subjects: &[Subject], profile: Profile, race_time: Duratio
         entries.push(coverage_entry(subject, profile));
         entries.extend(deliveries(subject));
         entries.extend(
-            families(ALONE, subject)
+            families(SEQUENTIAL, subject)
                 .map(|family| on_threads(subject, family, profile, Duration::ZERO)),
         );
         entries.extend(
@@ -46,33 +50,26 @@ pub fn thread_entries(subjects: &[Subject], profile: Profile, race_time: Duratio
     entries
 }
 
-pub(super) fn families<'a>(
-    all: &'static [Family],
-    subject: &'a Subject,
-) -> impl Iterator<Item = &'static Family> + 'a {
-    all.iter().filter(|family| family.applies_to(subject))
-}
-
 fn on_threads(
     subject: &Subject,
     family: &'static Family,
     profile: Profile,
     race_time: Duration,
-) -> Entry {
+) -> CheckDef {
     let (id, subject) = (format!("stress/{}/{}", subject.name, family.name), subject.clone());
-    Entry::new(SUITE, id, move |context| {
-        let tasks = family_tasks(
+    CheckDef::new(SUITE, id, move |context| {
+        let work_items = family_work(
             Engine::Threads,
             &subject,
             family,
             Settings { profile, ..context.settings },
             race_time,
         );
-        check(family.about, &Target::Queue(subject.clone()), &tasks)
+        check(family.about, &Target::Queue(subject.clone()), &work_items)
     })
 }
 
-fn deliveries(subject: &Subject) -> Vec<Entry> {
+fn deliveries(subject: &Subject) -> Vec<CheckDef> {
     let mut shapes =
         vec![(1, 1), (subject.max_producers().min(MANY), subject.max_consumers().min(MANY))];
     shapes.dedup();
@@ -86,7 +83,7 @@ fn deliveries(subject: &Subject) -> Vec<Entry> {
                     consumers,
                     blocking,
                     messages: 1,
-                    patience_ms: PATIENCE_MS,
+                    hang_timeout_ms: HANG_TIMEOUT_MS,
                 };
                 entries.extend(delivery.suits(subject).then(|| deliver(subject, delivery)));
             }
@@ -95,7 +92,7 @@ fn deliveries(subject: &Subject) -> Vec<Entry> {
     entries
 }
 
-fn deliver(subject: &Subject, delivery: Delivery) -> Entry {
+fn deliver(subject: &Subject, delivery: Delivery) -> CheckDef {
     let Delivery { capacity, producers, consumers, blocking, .. } = delivery;
     let calls = if blocking { "blocking" } else { "try" };
     let size = if subject.contract.room(capacity) == Some(Room::Unbounded) {
@@ -105,12 +102,12 @@ fn deliver(subject: &Subject, delivery: Delivery) -> Entry {
     };
     let id = format!("stress/{}/deliver/{size}/{producers}-to-{consumers}-{calls}", subject.name);
     let target = Target::Queue(subject.clone());
-    let entry = Entry::new(SUITE, id, move |context| {
-        let task = Task::Delivery(Delivery { messages: context.deliveries, ..delivery });
+    let entry = CheckDef::new(SUITE, id, move |context| {
+        let work = WorkItem::Delivery(Delivery { messages: context.deliveries, ..delivery });
         let mut check = check(
             "every message arrives once, whole and in order, and the run is linearizable",
             &target,
-            &[task],
+            &[work],
         );
         let delivered = check.count("delivered", 0).counts["delivered"];
         check.headline("delivered", delivered);

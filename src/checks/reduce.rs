@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use evidence::FindingKind;
 use model_check::Search;
 use oracle::Script;
-use stress::Effort;
+use stress::StressBudget;
 
-use super::engine::HASTY_PATIENCE_MS;
+use super::engine::SHORT_HANG_TIMEOUT_MS;
+use super::failure::Failure;
 use super::hangs;
-use super::tasks::Failure;
-use crate::worker::{Method, Target, Task, Worker};
+use crate::worker::{Method, Target, WorkItem, Worker};
 
 const MOST_ATTEMPTS: usize = 400;
 /// Only real threads are held to a time, so that a model-checked failure is always the same.
@@ -21,8 +21,8 @@ const LEAST_RACE_US: u64 = 30_000;
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
     let (kind, may_be_stale) = failure.class();
     let mut reducer = Reducer { worker: Worker::new(target), kind, may_be_stale };
-    let failure = match (target, &failure.task) {
-        (Target::Queue(subject), Task::Script { script, method }) => {
+    let failure = match (target, &failure.work) {
+        (Target::Queue(subject), WorkItem::Script { script, method }) => {
             let smaller = reducer.script(subject, script.clone(), *method);
             smaller.unwrap_or_else(|| reducer.as_found(failure))
         }
@@ -40,8 +40,8 @@ struct Reducer<'a> {
 }
 
 impl Reducer<'_> {
-    fn attempt(&mut self, task: &Task) -> Option<Failure> {
-        Failure::of(task, self.worker.run(task).end).filter(|failure| {
+    fn attempt(&mut self, work: &WorkItem) -> Option<Failure> {
+        Failure::of(work, self.worker.run(work).end).filter(|failure| {
             let (kind, is_stale) = failure.class();
             kind == self.kind && (self.may_be_stale || !is_stale)
         })
@@ -51,8 +51,8 @@ impl Reducer<'_> {
     fn as_found(&mut self, mut failure: Failure) -> Failure {
         self.worker.restart();
         if self.kind != FindingKind::Hang
-            && failure.task.is_deterministic()
-            && self.attempt(&failure.task).is_none()
+            && failure.work.is_deterministic()
+            && self.attempt(&failure.work).is_none()
         {
             failure.finding.message += "; these calls do not fail like this in a fresh process, \
                 so earlier ones may have damaged memory or left state behind";
@@ -67,9 +67,10 @@ impl Reducer<'_> {
         method: Method,
     ) -> Option<Failure> {
         let method = match method {
-            Method::Threads(effort) => {
-                Method::Threads(Effort { race_us: effort.race_us.max(LEAST_RACE_US), ..effort })
-            }
+            Method::Threads(budget) => Method::Threads(StressBudget {
+                race_us: budget.race_us.max(LEAST_RACE_US),
+                ..budget
+            }),
             Method::Model(_) => method,
         };
         let is_known = self.kind == FindingKind::Hang && hangs::are_known();
@@ -80,29 +81,29 @@ impl Reducer<'_> {
             if matches!(method, Method::Threads(_)) && start.elapsed() > longest {
                 return false;
             }
-            let task = Task::Script {
+            let work = WorkItem::Script {
                 script: script.clone(),
-                method: method.with_patience_ms(HASTY_PATIENCE_MS),
+                method: method.with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS),
             };
-            self.attempt(&task).map(|failure| smallest = Some(failure.finding)).is_some()
+            self.attempt(&work).map(|failure| smallest = Some(failure.finding)).is_some()
         });
-        let task = Task::Script { script, method };
-        // A hang that was called in haste has to stand up to the full patience.
+        let work = WorkItem::Script { script, method };
+        // A hang that was called in haste has to stand up to the full hang timeout.
         if self.kind == FindingKind::Hang {
-            smallest.and_then(|_| self.attempt(&task))
+            smallest.and_then(|_| self.attempt(&work))
         } else {
-            Some(Failure { task, finding: smallest? })
+            Some(Failure { work, finding: smallest? })
         }
     }
 
     /// Searches again with fewer preemptions or other seeds, and keeps the simplest trace.
     fn schedule(&mut self, failure: Failure) -> Failure {
-        let Some(search) = failure.task.search() else { return failure };
-        let with_search = |search| match &failure.task {
-            Task::Script { script, .. } => {
-                Task::Script { script: script.clone(), method: Method::Model(search) }
+        let Some(search) = failure.work.search() else { return failure };
+        let with_search = |search| match &failure.work {
+            WorkItem::Script { script, .. } => {
+                WorkItem::Script { script: script.clone(), method: Method::Model(search) }
             }
-            _ => Task::Program(Method::Model(search)),
+            _ => WorkItem::Program(Method::Model(search)),
         };
         let others: Vec<Failure> = alternatives(search)
             .into_iter()

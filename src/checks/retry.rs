@@ -1,8 +1,8 @@
 use evidence::FindingKind;
 use model_check::Search;
 
-use super::tasks::Failure;
-use crate::worker::{Instrumented, Method, Target, Task, Worker};
+use super::failure::Failure;
+use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
 
 /// One script can be given far more than its share of a family's schedules.
 const SEARCHES: [Search; 3] = [
@@ -14,8 +14,8 @@ const SEARCHES: [Search; 3] = [
 /// A race that failed on real threads, found again by a model checker, which can show each step
 /// and can repeat it.
 pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failure> {
-    let (Target::Queue(subject), Task::Script { script, method: Method::Threads(_) }) =
-        (target, &failure.task)
+    let (Target::Queue(subject), WorkItem::Script { script, method: Method::Threads(_) }) =
+        (target, &failure.work)
     else {
         return None;
     };
@@ -28,8 +28,8 @@ pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failur
     }
     let mut worker = Worker::new(target);
     SEARCHES.into_iter().find_map(|search| {
-        let task = Task::Script { script: script.clone(), method: Method::Model(search) };
-        Failure::of(&task, worker.run(&task).end)
+        let work = WorkItem::Script { script: script.clone(), method: Method::Model(search) };
+        Failure::of(&work, worker.run(&work).end)
             .filter(|found| found.finding.kind != FindingKind::Crash)
     })
 }

@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use compare::{ITEM_BYTES, Measure, Plan, Shape};
 use evidence::{Profile, Verdict};
-use stress::compare::{self, ITEM_BYTES, Measure, Plan, Shape};
 
 use super::Error;
 use super::output::{self, Output};

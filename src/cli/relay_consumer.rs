@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use evidence::Verdict;
-use relay::checks::{Commit, consume};
 
 use super::Error;
+use crate::catalogue::relay::{Commit, consume};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

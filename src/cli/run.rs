@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use evidence::{Check, Profile, Report, Settings, Shard, Verdict};
-use qverify::{Context, Entry};
+use qverify::{CheckDef, Context};
 
 use super::output::{self, Output};
 use super::{Error, jobs::Jobs};
@@ -79,7 +79,7 @@ impl Selection {
         Ok((entries.map(|(_, entry)| entry).collect(), ids))
     }
 
-    fn built_in(&self, filters: &[String]) -> Result<(Vec<Entry>, Vec<String>), Error> {
+    fn built_in(&self, filters: &[String]) -> Result<(Vec<CheckDef>, Vec<String>), Error> {
         self.select(catalogue::entries(self.profile), |entry| &entry.id, filters, "qverify list")
     }
 }
@@ -118,7 +118,7 @@ pub(super) fn run(Args { filters, options }: Args) -> Result<Verdict, Error> {
     let (entries, selected) = options.selection.built_in(&filters)?;
     options.jobs.apply()?;
     let progress = output::progress(entries.len());
-    let checks = qverify::run_entries(&entries, &options.context(), |check| {
+    let checks = qverify::run_checks(&entries, &options.context(), |check| {
         progress.set_message(check.id.clone());
         progress.inc(1);
     });

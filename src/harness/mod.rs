@@ -20,7 +20,7 @@ pub use service::{Answer, Request, SERVE_FLAG};
 /// Call the target `qverify`, so that `qverify check` finds it. Each adapter is named after its
 /// type: `Spsc<4>` is `spsc-4`. After `=>` comes the same queue on [`Model`](crate::Model)'s
 /// primitives, if it is generic over them. The macro also installs
-/// [`CountingAllocator`](crate::CountingAllocator), by which heap leaks are found.
+/// a global allocator that counts bytes, by which heap leaks are found.
 ///
 /// ```no_run
 /// # use std::{collections::VecDeque, sync::{Arc, Mutex}};

@@ -7,7 +7,7 @@ use oracle::Subject;
 use crate::checks::{model_entries, thread_entries};
 use crate::failures::Saved;
 use crate::worker::Target;
-use crate::{Context, Entry, run_entries};
+use crate::{CheckDef, Context, run_checks};
 
 /// The folder, beside a package's `Cargo.toml`, whose saved failures run before its other checks.
 pub const FAILURES_FOLDER: &str = "qverify-failures";
@@ -47,7 +47,7 @@ impl Package {
     }
 
     /// Every check of the package.
-    pub(super) fn entries(&self, profile: Profile) -> Vec<Entry> {
+    pub(super) fn entries(&self, profile: Profile) -> Vec<CheckDef> {
         let shares = self.subjects.len().min(3) as u32;
         let race_time = shares * Duration::from_millis(profile.pick(500, 3_000, 60_000));
         let mut entries = self.committed_failures();
@@ -65,7 +65,7 @@ impl Package {
         Ok((saved, target))
     }
 
-    fn committed_failures(&self) -> Vec<Entry> {
+    fn committed_failures(&self) -> Vec<CheckDef> {
         let files = std::fs::read_dir(self.folder.join(FAILURES_FOLDER)).into_iter().flatten();
         let mut files: Vec<PathBuf> = files.flatten().map(|file| file.path()).collect();
         files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")));
@@ -74,13 +74,13 @@ impl Package {
     }
 
     /// A file that cannot be replayed guards against nothing, so it does not pass.
-    fn committed_failure(&self, file: &Path) -> Entry {
+    fn committed_failure(&self, file: &Path) -> CheckDef {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let saved = std::fs::read_to_string(file)
             .map_err(|cause| InputError::new(cause.to_string()))
             .and_then(|text| self.saved(text.trim_start_matches('\u{feff}')));
         let file = file.to_owned();
-        let entry = Entry::new(SAVED_SUITE, format!("{SAVED_SUITE}/{name}"), move |_| {
+        let entry = CheckDef::new(SAVED_SUITE, format!("{SAVED_SUITE}/{name}"), move |_| {
             let check = saved.clone().and_then(|(saved, target)| saved.run_again(&target));
             check.unwrap_or_else(|fault| {
                 let mut check = Check::new("replay of a saved failure");
@@ -92,13 +92,13 @@ impl Package {
     }
 }
 
-/// As [`run_entries`], but committed failures end before anything else starts.
+/// As [`run_checks`], but committed failures end before anything else starts.
 pub(super) fn run_saved_first(
-    entries: &[Entry],
+    entries: &[CheckDef],
     context: &Context,
     done: impl Fn(&Check) + Sync,
 ) -> Vec<Check> {
     let (saved, others) =
         entries.split_at(entries.partition_point(|entry| entry.suite == SAVED_SUITE));
-    [saved, others].into_iter().flat_map(|part| run_entries(part, context, &done)).collect()
+    [saved, others].into_iter().flat_map(|part| run_checks(part, context, &done)).collect()
 }

@@ -3,12 +3,12 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use oracle::{End, OWN_FAULT_STATUS, Trial};
+use oracle::{End, OWN_FAULT_STATUS, SearchResult};
 
-use super::{Instrumented, Target, Task, WORKER_VARIABLE, wire};
+use super::{Instrumented, Target, WORKER_VARIABLE, WorkItem, wire};
 
 /// A child process for one target, which is started when needed and again after each failure.
-/// Its tasks are all for real threads, or all for the model checkers.
+/// Its work items are all for real threads, or all for the model checkers.
 pub(crate) struct Worker<'a> {
     target: &'a Target,
     process: Option<Process>,
@@ -26,42 +26,46 @@ impl<'a> Worker<'a> {
         Self { target, process: None }
     }
 
-    /// Runs the tasks in order, up to and with the first that does not pass.
-    pub(crate) fn run_all(&mut self, tasks: &[Task]) -> Vec<Trial> {
-        let mut trials = Vec::new();
-        if let Err(cause) = self.exchange(tasks, &mut trials) {
-            trials.push(Trial::new(
+    /// Runs the work items in order, up to and with the first that does not pass.
+    pub(crate) fn run_all(&mut self, work_items: &[WorkItem]) -> Vec<SearchResult> {
+        let mut results = Vec::new();
+        if let Err(cause) = self.exchange(work_items, &mut results) {
+            results.push(SearchResult::new(
                 [],
                 End::Inconclusive(format!("cannot run a worker process: {cause}")),
             ));
         }
-        trials
+        results
     }
 
-    pub(crate) fn run(&mut self, task: &Task) -> Trial {
-        self.run_all(std::slice::from_ref(task)).pop().expect("a task has a trial")
+    pub(crate) fn run(&mut self, work: &WorkItem) -> SearchResult {
+        self.run_all(std::slice::from_ref(work)).pop().expect("a work item has a result")
     }
 
-    /// Gives the next task a process that no other has run in.
+    /// Gives the next work item a process that no other has run in.
     pub(crate) fn restart(&mut self) {
         self.process = None;
     }
 
-    fn exchange(&mut self, tasks: &[Task], trials: &mut Vec<Trial>) -> io::Result<()> {
-        let start = || match tasks.first() {
-            Some(task) if task.needs_instrumenting(self.target) => {
+    fn exchange(
+        &mut self,
+        work_items: &[WorkItem],
+        results: &mut Vec<SearchResult>,
+    ) -> io::Result<()> {
+        let start = || match work_items.first() {
+            Some(work) if work.needs_instrumenting(self.target) => {
                 Process::start(Instrumented::program().map_err(io::Error::other)?)
             }
             _ => Process::start(&std::env::current_exe()?),
         };
         let mut process = self.process.take().map_or_else(start, Ok)?;
-        let request = serde_json::to_string(&(self.target.name(), tasks))? + "\n";
+        let request = serde_json::to_string(&(self.target.name(), work_items))? + "\n";
         // If the child has died, reading its answer will say how.
         let _ = process.child.stdin.as_mut().map(|input| input.write_all(request.as_bytes()));
-        for _ in tasks {
-            let trial = process.answer()?;
-            let has_passed = trial.end == End::Passed;
-            trials.push(trial);
+        for _ in work_items {
+            let result = process.answer()?;
+            let has_passed = result.end == End::Passed;
+            results.push(result);
             if !has_passed {
                 return Ok(());
             }
@@ -94,9 +98,9 @@ impl Process {
         Ok(Self { child, answers, noise })
     }
 
-    fn answer(&mut self) -> io::Result<Trial> {
-        if let Some(trial) = wire::answers(&mut self.answers).flatten().next() {
-            return Ok(trial);
+    fn answer(&mut self) -> io::Result<SearchResult> {
+        if let Some(result) = wire::answers(&mut self.answers).flatten().next() {
+            return Ok(result);
         }
         let status = self.child.wait()?;
         let last_words = self.last_words()?;
@@ -109,7 +113,7 @@ impl Process {
             }
             _ => End::Crashed(format!("the process died ({status}){last_words}")),
         };
-        Ok(Trial::new([], end))
+        Ok(SearchResult::new([], end))
     }
 
     fn last_words(&mut self) -> io::Result<String> {

@@ -10,9 +10,11 @@ thread_local! {
 #[derive(Clone, Copy, Debug)]
 pub struct CountingAllocator;
 
-/// The bytes that this thread has allocated less those that it has freed, wrapping.
-pub(crate) fn balance() -> usize {
-    BALANCE.get()
+impl CountingAllocator {
+    /// The bytes that this thread has allocated less those that it has freed, wrapping.
+    pub fn balance() -> usize {
+        BALANCE.get()
+    }
 }
 
 fn count(allocated: usize, freed: usize) {

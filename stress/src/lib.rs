@@ -1,5 +1,5 @@
-//! Queues under real threads: long [deliveries](deliver), many short runs of a
-//! [script](run_script) or [program](run_program), and, with the feature `compare`, measurement.
+//! Queues under real threads: long [deliveries](deliver), and many short runs of a
+//! [script](run_script) or [program](run_program).
 //!
 //! Real threads see what the processor and the operating system really do, and need nothing from
 //! the queue but its [`Adapter`](oracle::Adapter). They sample schedules by chance, and on x86 they
@@ -9,11 +9,9 @@
 //! thread cannot be stopped. Run these checks in a child process, as `qverify` does.
 
 pub mod adapters;
-mod bell;
-#[cfg(feature = "compare")]
-pub mod compare;
 mod delivery;
 mod heap;
+mod notifier;
 mod program;
 mod scripts;
 pub mod watchdog;
@@ -21,4 +19,4 @@ pub mod watchdog;
 pub use delivery::{Delivery, deliver};
 pub use heap::CountingAllocator;
 pub use program::{RealThreads, run_program};
-pub use scripts::{Effort, run_script};
+pub use scripts::{StressBudget, run_script};

@@ -3,11 +3,11 @@ use std::sync::atomic::{AtomicUsize, Ordering, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use evidence::{Finding, FindingKind};
-use oracle::{End, Exit, Joiner, Threads, Trial};
+use oracle::{End, Exit, Joiner, SearchResult, Threads};
 use queue::primitives::{Atomics, Primitives, Std, Word};
 
 use crate::scripts::panicked;
-use crate::{Effort, watchdog};
+use crate::{StressBudget, watchdog};
 
 /// The standard library's primitives and threads.
 #[derive(Clone, Copy, Debug)]
@@ -83,15 +83,15 @@ impl Threads for RealThreads {
 /// Runs a program that is built on [`RealThreads`] again and again.
 pub fn run_program(
     program: &dyn Fn() -> Result<(), Box<Finding>>,
-    effort: Effort,
+    budget: StressBudget,
     exit: Exit,
-) -> Trial {
+) -> SearchResult {
     let rounds = Arc::new(AtomicUsize::new(0));
     let watched = rounds.clone();
-    let fail = move |finding: Finding| exit(Trial::new([], finding.into()));
+    let fail = move |finding: Finding| exit(SearchResult::new([], finding.into()));
     let hang = Finding::new(FindingKind::Hang, "the program's threads stopped before it ended");
     let _watch = watchdog::watch(
-        effort.patience(),
+        budget.hang_timeout(),
         move || watched.load(Relaxed),
         move || fail(hang.clone()),
     );
@@ -103,9 +103,9 @@ pub fn run_program(
         let done = rounds.fetch_add(1, Relaxed) + 1;
         match result {
             Err(finding) => break End::Failed(finding),
-            Ok(()) if effort.is_spent(done as u64, start) => break End::Passed,
+            Ok(()) if budget.is_spent(done as u64, start) => break End::Passed,
             Ok(()) => {}
         }
     };
-    Trial::new([("rounds", rounds.load(Relaxed) as u64)], end)
+    SearchResult::new([("rounds", rounds.load(Relaxed) as u64)], end)
 }

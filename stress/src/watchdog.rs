@@ -1,7 +1,7 @@
 //! Notices that a run has stopped making progress.
 //!
 //! Time alone cannot tell a hang from a busy machine. Where the system says what each thread is
-//! doing, a run hangs once every thread has spent the patience either asleep or running. A thread
+//! doing, a run hangs once every thread has spent the hang timeout either asleep or running. A thread
 //! that is waiting for a core spends none of it.
 
 use std::collections::HashMap;
@@ -19,13 +19,13 @@ const LONGEST_BLIND_WAIT: Duration = Duration::from_secs(10);
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
 
 struct Watch {
-    patience: Duration,
+    hang_timeout: Duration,
     progress: Box<dyn Fn() -> usize + Send>,
     on_hang: Box<dyn Fn() + Send>,
     last_progress: Option<usize>,
     /// Counted in ticks, so that time for which the process was suspended does not count.
     stalled_for: Duration,
-    /// For each thread, its processor time at the last tick and the patience that it has spent.
+    /// For each thread, its processor time at the last tick and the hang timeout that it has spent.
     threads: HashMap<String, (Duration, Duration)>,
 }
 
@@ -36,7 +36,7 @@ pub struct Guard(());
 /// Calls `on_hang`, on another thread, if `progress` stays the same for too long. It replaces any
 /// earlier watch.
 pub fn watch(
-    patience: Duration,
+    hang_timeout: Duration,
     progress: impl Fn() -> usize + Send + 'static,
     on_hang: impl Fn() + Send + 'static,
 ) -> Guard {
@@ -50,7 +50,7 @@ pub fn watch(
         });
     });
     *current() = Some(Watch {
-        patience,
+        hang_timeout,
         progress: Box::new(progress),
         on_hang: Box::new(on_hang),
         last_progress: None,
@@ -79,8 +79,8 @@ impl Watch {
             return;
         }
         self.stalled_for += TICK;
-        let hangs = match self.least_patience_spent() {
-            Some(spent) => spent >= self.patience || self.stalled_for >= LONGEST_WAIT,
+        let hangs = match self.least_time_stuck() {
+            Some(spent) => spent >= self.hang_timeout || self.stalled_for >= LONGEST_WAIT,
             None => self.stalled_for >= LONGEST_BLIND_WAIT,
         };
         if hangs {
@@ -88,7 +88,7 @@ impl Watch {
         }
     }
 
-    fn least_patience_spent(&mut self) -> Option<Duration> {
+    fn least_time_stuck(&mut self) -> Option<Duration> {
         let own = std::fs::read_link("/proc/thread-self").ok()?;
         let others = std::fs::read_dir("/proc/self/task").ok()?.flatten();
         let others = others.filter(|task| Some(task.file_name().as_os_str()) != own.file_name());

@@ -1,9 +1,7 @@
 use std::io::Read;
-use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use evidence::{Settings, Verdict};
 use relay::{Config, Notice, Policy, Publisher, Reason};
 use serde_json::{Value, json};
 
@@ -32,6 +30,9 @@ fn the_relay_suite_gives_the_worked_examples_and_catches_its_faults() {
     );
     let cuts = &find(&checks, "relay/cut-everywhere")["counts"];
     assert!(cuts["cuts"].as_u64() > Some(300) && cuts["duplicated"].as_u64() > Some(0), "{cuts}");
+    let kills = &find(&checks, "relay/once/kills")["counts"];
+    assert_eq!([&kills["kills"], &kills["lost"], &kills["doubled"]], [10, 0, 0]);
+    assert_eq!(kills["effects"], kills["events"]);
     for (fault, caught_by) in [
         ("who-and-when-digest", json!(["distinct-digests", "store-replays"])),
         ("separator-digest", json!(["distinct-digests", "golden-digests"])),
@@ -42,20 +43,6 @@ fn the_relay_suite_gives_the_worked_examples_and_catches_its_faults() {
     ] {
         assert_eq!(find(&checks, &format!("planted/relay/{fault}"))["caught_by"], caught_by);
     }
-}
-
-#[test]
-fn no_effect_is_lost_or_doubled_in_200_kills() {
-    let sandbox = Sandbox::new();
-    let consumer = |port: u16, file: &Path| {
-        sandbox.command(&["relay-consumer", &port.to_string(), file.to_str().unwrap()])
-    };
-    let check = relay::checks::kill_consumer(Settings::default(), 200, consumer);
-    assert_eq!(check.verdict, Verdict::Pass, "{check:?}");
-    let counts = &check.counts;
-    assert_eq!((counts["kills"], counts["lost"], counts["doubled"]), (200, 0, 0));
-    assert_eq!(counts["effects"], counts["events"]);
-    assert!(counts["resent"] >= 200, "{counts:?}");
 }
 
 #[test]

@@ -219,5 +219,10 @@ fn duplicated(schedule: &Schedule, slot: u32, value: u64, previous: Item) -> Vio
         schedule.cite(previous.popped_by),
         schedule.cite(slot),
     );
-    Violation::new(FindingKind::Duplicated, message, slot, &[previous.pushed_by, previous.popped_by])
+    Violation::new(
+        FindingKind::Duplicated,
+        message,
+        slot,
+        &[previous.pushed_by, previous.popped_by],
+    )
 }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{self, Relaxed};
 
 use loom::sync::atomic::AtomicUsize;
-use oracle::judge::Stamps;
+use oracle::judge::Pass;
 
 use super::Body;
 use crate::rt::{self, Backend, ChoicePoint, Chooser, THREADS};
@@ -117,14 +117,14 @@ enum Stop {
 /// Returns whether it was complete before the search had run `max_schedules` in all.
 pub(crate) fn explore(
     body: &Body,
-    passes: &[Stamps],
+    passes: &[Pass],
     preemptions: usize,
     injections: usize,
     max_schedules: u64,
 ) -> bool {
     rt::install_panic_hook();
     let mut pool_size = 4;
-    for (index, &stamps) in passes.iter().enumerate() {
+    for (index, &pass) in passes.iter().enumerate() {
         // With no load that could be stale, a second pass has nothing to add.
         if index > 0 && rt::tally().racing_loads == 0 {
             break;
@@ -138,7 +138,7 @@ pub(crate) fn explore(
                 max_schedules,
                 pool_size,
             };
-            match check(body, stamps, &plan, bounds) {
+            match check(body, pass, &plan, bounds) {
                 Ok(()) if plan.len() < injections.min(preemptions) => {
                     plans.extend(extensions(&plan).filter(|longer| known.insert(longer.clone())));
                 }
@@ -174,7 +174,7 @@ struct Bounds {
     pool_size: usize,
 }
 
-fn check(body: &Body, stamps: Stamps, plan: &[ChoicePoint], bounds: Bounds) -> Result<(), Stop> {
+fn check(body: &Body, pass: Pass, plan: &[ChoicePoint], bounds: Bounds) -> Result<(), Stop> {
     // Every field is set, since `new` takes them from `LOOM_*` variables.
     let mut builder = loom::model::Builder::new();
     builder.max_threads = THREADS + 1;
@@ -206,8 +206,7 @@ fn check(body: &Body, stamps: Stamps, plan: &[ChoicePoint], bounds: Bounds) -> R
             },
         );
         spawn(Box::new(move || {
-            if let Chooser::Planned { made, .. } =
-                rt::execute(Backend::Loom, stamps, chooser, &*body)
+            if let Chooser::Planned { made, .. } = rt::execute(Backend::Loom, pass, chooser, &*body)
             {
                 let most = CHOICES_MADE.get();
                 CHOICES_MADE.set(std::array::from_fn(|thread| most[thread].max(made[thread])));

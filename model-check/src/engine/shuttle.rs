@@ -1,7 +1,7 @@
 use std::cell::{Cell, RefCell};
 
 use fastrand::Rng;
-use oracle::judge::Stamps;
+use oracle::judge::Pass;
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Schedule, Scheduler, Task, TaskId};
 use shuttle::{Config, FailurePersistence, MaxSteps, Runner};
 
@@ -91,11 +91,11 @@ impl<S: Scheduler> Scheduler for Awake<S> {
     }
 }
 
-pub(crate) fn random(body: Body, passes: &[Stamps], seed: u64, schedules: u64) {
+pub(crate) fn random(body: Body, passes: &[Pass], seed: u64, schedules: u64) {
     sample(RandomScheduler::new_from_seed(seed, schedules as usize), body, passes, seed, schedules);
 }
 
-pub(crate) fn pct(body: Body, passes: &[Stamps], seed: u64, schedules: u64, depth: usize) {
+pub(crate) fn pct(body: Body, passes: &[Pass], seed: u64, schedules: u64, depth: usize) {
     let scheduler = PctScheduler::new_from_seed(seed, depth.max(1), schedules as usize);
     sample(scheduler, body, passes, seed, schedules);
 }
@@ -105,7 +105,7 @@ pub(crate) fn pct(body: Body, passes: &[Stamps], seed: u64, schedules: u64, dept
 fn sample(
     scheduler: impl Scheduler + 'static,
     body: Body,
-    passes: &[Stamps],
+    passes: &[Pass],
     seed: u64,
     schedules: u64,
 ) {

@@ -8,10 +8,11 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
+use oracle::ordering::Operation;
 use queue::primitives::Change;
 
-use super::clock::{Clock, Knowledge, Time};
-use super::mutation::{Operation, ordering};
+use super::clock::{Clock, Time, View};
+use super::mutation::ordering;
 use super::site::Site;
 use super::spinning::count_step;
 use super::state::{Backend, State, with};
@@ -42,7 +43,7 @@ pub(super) struct Location {
 struct Store {
     value: u64,
     /// What a load that acquires from it learns.
-    released: Knowledge,
+    released: View,
     /// When each thread first wrote or read it.
     seen: Clock,
     /// When a SeqCst access first wrote or read it.
@@ -78,7 +79,7 @@ pub(crate) fn load(
     check: impl FnOnce(),
 ) -> u64 {
     let order = ordering(site, Operation::Load, order);
-    if with(|state| state.thread().pace.runs_alone()) {
+    if with(|state| state.thread().spin.runs_alone()) {
         count_step();
     } else {
         schedule(|state| &mut state.locations[id].slot);
@@ -140,7 +141,7 @@ pub(crate) fn update(
         let order = if new.is_some() { success } else { failure };
         state.record(What::Update { id, update, order, old, new }, site);
         // A read-modify-write continues the release sequence of the store that it reads.
-        let mut released = Knowledge::default();
+        let mut released = View::default();
         if !matches!(update, Update::Store(_)) {
             state.read(id, latest, order);
             released = state.locations[id].stores[latest].released;
@@ -148,7 +149,7 @@ pub(crate) fn update(
         let Some(value) = new else { return (Err(old), None, latest) };
         state.write(id, value, released, order);
         if value != old {
-            state.thread().pace.note_progress();
+            state.thread().spin.note_progress();
         }
         (Ok(old), new, latest + 1)
     });
@@ -183,7 +184,7 @@ pub(super) fn mirror_write(
 
 pub(crate) fn fence(order: Ordering, site: Site) {
     let order = ordering(site, Operation::Fence, order);
-    if order == SeqCst && with(|state| !state.is_stamped && !state.thread().pace.runs_alone()) {
+    if order == SeqCst && with(|state| !state.is_stamped && !state.thread().spin.runs_alone()) {
         schedule(|state| &mut state.fence_slot);
     }
     let is_mirrored = with(|state| {
@@ -218,7 +219,7 @@ impl State {
         let stores = &mut self.locations[id].stores;
         let is_unseen = stores.last().is_some_and(|latest| latest.value != value);
         if is_unseen {
-            let mut released = Knowledge::default();
+            let mut released = View::default();
             self.threads.iter().for_each(|thread| released.join(&thread.knows));
             stores.push(Store {
                 value,
@@ -235,12 +236,12 @@ impl State {
         let stores = &self.locations[id].stores;
         let may_be_stale = !self.is_stamped
             && self.unjoined > 0
-            && !self.threads[self.me].pace.runs_alone()
+            && !self.threads[self.me].spin.runs_alone()
             && self.chooser.allows_stale_read(self.stale_reads);
         if !may_be_stale {
             return stores.len() - 1..stores.len();
         }
-        let Knowledge { mut visible, mut fence, .. } = self.threads[self.me].knows;
+        let View { mut visible, mut fence, .. } = self.threads[self.me].knows;
         if order == SeqCst {
             visible.join(&self.fenced);
             fence = Time::MAX;
@@ -256,7 +257,7 @@ impl State {
         let (store, thread) = (&mut self.locations[id].stores[index], &mut self.threads[self.me]);
         if store.seen.0[self.me] == 0 {
             store.seen.0[self.me] = self.now;
-            thread.pace.note_progress();
+            thread.spin.note_progress();
         }
         if order == SeqCst {
             store.seen_in_total_order.get_or_insert(self.now);
@@ -265,7 +266,7 @@ impl State {
             .join(&store.released);
     }
 
-    fn write(&mut self, id: usize, value: u64, mut released: Knowledge, order: Ordering) {
+    fn write(&mut self, id: usize, value: u64, mut released: View, order: Ordering) {
         let thread = &self.threads[self.me];
         released.join(if releases(order) { &thread.knows } else { &thread.released });
         let mut seen = Clock::default();

@@ -1,6 +1,6 @@
 //! The start and end of a script's calls.
 
-use super::spinning::Pace;
+use super::spinning::SpinDetector;
 use super::state::with;
 use super::threads::schedule;
 use super::watch::set_in_call;
@@ -9,7 +9,7 @@ pub(crate) fn enter_call(drops_handle: bool) {
     with(|state| {
         let is_dropping_handle = drops_handle && !state.sees_owners;
         let thread = state.thread();
-        (thread.call_start, thread.pace) = (None, Pace::default());
+        (thread.call_start, thread.spin) = (None, SpinDetector::default());
         thread.is_dropping_handle = is_dropping_handle;
     });
     set_in_call(true);

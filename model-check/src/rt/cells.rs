@@ -27,7 +27,7 @@ pub(crate) enum Access {
 
 /// One access.
 #[derive(Clone, Copy)]
-pub(super) struct Touch {
+pub(super) struct AccessRecord {
     pub(super) thread: usize,
     pub(super) time: Time,
     pub(super) access: Access,
@@ -41,7 +41,7 @@ pub(super) struct Shadow(Option<usize>);
 
 #[derive(Clone, Copy)]
 pub(super) struct Link {
-    touch: Touch,
+    touch: AccessRecord,
     /// A bit for each byte of the word.
     bytes: u8,
     next: Shadow,
@@ -86,7 +86,7 @@ pub(crate) fn use_cell(cell: CellId, kind: Access, site: Site) {
 pub(crate) fn access(CellId(id): CellId, access: Access, site: Site) {
     let result = with(|state| {
         let time = if access == Access::Free { state.tick() } else { state.now };
-        let touch = Touch { thread: state.me, time, access, site };
+        let touch = AccessRecord { thread: state.me, time, access, site };
         state.cells[id] =
             state.touch(state.cells[id], touch, u8::MAX).map_err(|earlier| (earlier, touch))?;
         Ok(())
@@ -99,9 +99,9 @@ impl State {
     pub(super) fn touch(
         &mut self,
         shadow: Shadow,
-        touch: Touch,
+        touch: AccessRecord,
         bytes: u8,
-    ) -> Result<Shadow, Touch> {
+    ) -> Result<Shadow, AccessRecord> {
         let before = self.threads[self.me].knows.before;
         let (mut rest, mut kept, mut spare) = (shadow, Shadow::default(), None);
         while let Some(index) = rest.0 {
@@ -132,7 +132,7 @@ impl State {
     }
 }
 
-pub(super) fn report(earlier: Touch, later: Touch) -> ! {
+pub(super) fn report(earlier: AccessRecord, later: AccessRecord) -> ! {
     with(|state| [earlier, later].into_iter().for_each(|touch| state.show(touch)));
     let (kind, message) = match (earlier.access, later.access) {
         (Access::Free, Access::Free) => {
@@ -150,7 +150,7 @@ pub(super) fn report(earlier: Touch, later: Touch) -> ! {
     fail_at(kind, message, &[earlier.time, later.time])
 }
 
-impl fmt::Display for Touch {
+impl fmt::Display for AccessRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}'s {}{}", thread_name(self.thread), self.access, self.site.mention())
     }

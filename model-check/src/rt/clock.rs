@@ -23,7 +23,7 @@ impl Clock {
 
 /// What a thread knows, and what a release passes on.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Knowledge {
+pub(super) struct View {
     /// The events that happen before: accesses to plain memory among them are no race.
     pub(super) before: Clock,
     /// The events whose atomic accesses loads must respect. SeqCst fences add to this alone.
@@ -32,7 +32,7 @@ pub(super) struct Knowledge {
     pub(super) fence: Time,
 }
 
-impl Knowledge {
+impl View {
     pub(super) fn join(&mut self, other: &Self) {
         self.before.join(&other.before);
         self.visible.join(&other.visible);

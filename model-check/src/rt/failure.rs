@@ -3,8 +3,8 @@
 
 use evidence::{Finding, FindingKind, TimeUnit, Timeline};
 use oracle::End;
+use oracle::execute::{Call, Outcome, timeline};
 use oracle::judge::open_calls;
-use oracle::play::{Call, Outcome, timeline};
 
 use super::clock::Time;
 use super::site::{Site, shorten};
@@ -18,7 +18,7 @@ pub(super) fn thread_name(thread: usize) -> String {
 
 fn exit(end: End) -> ! {
     let (exit, tally) = with(|state| (state.searching().exit, state.searching().tally));
-    exit(tally.trial(end))
+    exit(tally.result(end))
 }
 
 /// Ends the search as inconclusive, unless it has found something already.
@@ -72,12 +72,12 @@ pub(super) fn stuck(kind: FindingKind, how: &str) -> ! {
 
 /// Adds a script's calls, and marks those of the open ones that are to blame.
 fn with_calls(finding: Finding, is_to_blame: impl Fn(&Call) -> bool) -> Finding {
-    let Some(played) = with(|state| state.search.as_ref()?.calls.clone()) else { return finding };
-    let calls = played.log.calls();
+    let Some(executed) = with(|state| state.search.as_ref()?.calls.clone()) else { return finding };
+    let calls = executed.log.calls();
     let marked: Vec<usize> = (0..calls.len())
         .filter(|&index| calls[index].outcome == Outcome::Open && is_to_blame(&calls[index]))
         .collect();
-    finding.with_timeline(timeline(&played.script, &calls, &marked))
+    finding.with_timeline(timeline(&executed.script, &calls, &marked))
 }
 
 fn with_steps(mut finding: Finding, marked: &[Time]) -> Finding {

@@ -2,7 +2,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
 use super::atomics::mirror_write;
-use super::clock::Knowledge;
+use super::clock::View;
 use super::site::Site;
 use super::state::{State, with};
 use super::threads::{Blocker, block, schedule};
@@ -19,7 +19,7 @@ pub struct CondvarId(usize);
 #[derive(Default)]
 pub(super) struct Lock {
     is_held: bool,
-    released: Knowledge,
+    released: View,
     slot: Slot,
     mirror: Slot,
 }

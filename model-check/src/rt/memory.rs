@@ -10,7 +10,7 @@ use evidence::FindingKind;
 use rustc_hash::FxHashMap;
 
 use super::atomics::{self, AtomicId, Update};
-use super::cells::{Access, Shadow, Touch, report};
+use super::cells::{Access, AccessRecord, Shadow, report};
 use super::failure::{fail_at, fail_in_the_end, give_up, thread_name};
 use super::locks::{CondvarId, LockId, new_condvar, new_lock};
 use super::site::Site;
@@ -36,9 +36,9 @@ pub(super) struct Memory {
     locks: FxHashMap<usize, LockId>,
     condvars: FxHashMap<usize, CondvarId>,
     /// The blocks that calls have allocated, with their sizes.
-    live: FxHashMap<usize, (usize, Touch)>,
+    live: FxHashMap<usize, (usize, AccessRecord)>,
     /// Kept until the execution ends, so that no address is used twice.
-    freed: Vec<(Range<usize>, Touch, Free)>,
+    freed: Vec<(Range<usize>, AccessRecord, Free)>,
     has_unseen_write: bool,
 }
 
@@ -53,7 +53,7 @@ fn words(bytes: Range<usize>) -> impl Iterator<Item = (usize, u8)> {
 }
 
 impl State {
-    fn check(&mut self, bytes: Range<usize>, touch: Touch) -> Result<(), Touch> {
+    fn check(&mut self, bytes: Range<usize>, touch: AccessRecord) -> Result<(), AccessRecord> {
         let overlaps =
             |block: &Range<usize>| block.start.max(bytes.start) < block.end.min(bytes.end);
         if let Some((_, freeing, _)) = self.memory.freed.iter().find(|(block, ..)| overlaps(block))
@@ -91,7 +91,7 @@ pub(crate) fn access(address: usize, bytes: usize, access: Access, site: Site) {
     let result = with(|state| {
         let is_atomic = matches!(access, Access::AtomicRead | Access::AtomicWrite);
         let time = if is_atomic && state.unjoined > 0 { state.now } else { state.tick() };
-        let touch = Touch { thread: state.me, time, access, site };
+        let touch = AccessRecord { thread: state.me, time, access, site };
         state
             .check(address..address.saturating_add(bytes), touch)
             .map_err(|earlier| (earlier, touch))
@@ -102,7 +102,8 @@ pub(crate) fn access(address: usize, bytes: usize, access: Access, site: Site) {
 /// The access would kill the process, and the trace with it.
 fn refuse_null(address: usize, bytes: usize, access: Access, site: Site) {
     if address < NULL_PAGE && bytes > 0 {
-        let touch = with(|state| Touch { thread: state.me, time: state.tick(), access, site });
+        let touch =
+            with(|state| AccessRecord { thread: state.me, time: state.tick(), access, site });
         with(|state| state.show(touch));
         fail_at(
             FindingKind::NullPointer,
@@ -214,7 +215,7 @@ pub(crate) fn allocated(address: usize, bytes: usize) {
     let site = allocator_site();
     with(|state| {
         let time = state.record(What::Allocate(bytes), site);
-        let touch = Touch { thread: state.me, time, access: Access::Write, site };
+        let touch = AccessRecord { thread: state.me, time, access: Access::Write, site };
         state.memory.live.insert(address, (bytes, touch));
         state.renew(address..address + bytes);
     });
@@ -225,7 +226,7 @@ pub(crate) fn freeing(address: usize, bytes: usize, free: Free) {
     let site = allocator_site();
     access(address, bytes, Access::Free, site);
     with(|state| {
-        let touch = Touch { thread: state.me, time: state.now, access: Access::Free, site };
+        let touch = AccessRecord { thread: state.me, time: state.now, access: Access::Free, site };
         state.show(touch);
         state.memory.live.remove(&address);
         state.memory.freed.push((address..address + bytes, touch, free));
@@ -257,7 +258,7 @@ pub(super) fn settle() {
     if has_unseen_writer {
         give_up("an atomic is changed by code that is not instrumented".to_owned());
     }
-    if let Some((bytes, Touch { thread, time, site, .. })) = leak {
+    if let Some((bytes, AccessRecord { thread, time, site, .. })) = leak {
         let place = site.mention();
         let message = format!(
             "{bytes} heap bytes that {} allocated{place} are never freed, though every handle is dropped",

@@ -35,12 +35,12 @@ pub(crate) use locks::{
 pub(crate) use memory::{
     RawAtomic, access as access_memory, allocated, condvar_at, freeing, lock_at,
 };
-pub use mutation::{Mutation, Operation, OrderingUse, Strength};
+pub use mutation::{Mutation, ordering_use};
 pub(crate) use site::Site;
 pub(crate) use spinning::spin;
 pub use state::progress;
 pub(crate) use state::{
-    Backend, Calls, Setup, advance_clock, begin_search, clock, end_search, execute, stamps, tally,
+    Backend, Calls, Setup, advance_clock, begin_search, clock, end_search, execute, pass, tally,
     tick,
 };
 pub(crate) use threads::{current_thread, park, spawn, unpark, wait_for_all};

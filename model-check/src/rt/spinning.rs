@@ -23,7 +23,7 @@ const SPINS_ALONE: u32 = 128;
 
 /// How a thread is getting on in its current call.
 #[derive(Default)]
-pub(super) struct Pace {
+pub(super) struct SpinDetector {
     steps: u32,
     /// Steps since it last learnt or changed anything.
     idle_steps: u32,
@@ -35,7 +35,7 @@ pub(super) struct Pace {
     spins_alone: u32,
 }
 
-impl Pace {
+impl SpinDetector {
     pub(super) fn note_progress(&mut self) {
         self.idle_steps = 0;
     }
@@ -53,19 +53,19 @@ impl Pace {
 pub(super) fn count_step() {
     let (is_endless, is_idle) = with(|state| {
         let is_racing = state.unjoined > 0;
-        state.racing_steps += u32::from(is_racing && !state.thread().pace.runs_alone());
+        state.racing_steps += u32::from(is_racing && !state.thread().spin.runs_alone());
         let racing_steps = state.racing_steps;
         state.thread().ready_since = racing_steps;
         let is_unfair = state.threads.iter().any(|thread| {
             thread.status == Status::Runnable
                 && racing_steps - thread.ready_since > MAX_STEPS_PASSED_OVER
         });
-        let pace = &mut state.thread().pace;
-        (pace.steps, pace.idle_steps, pace.has_just_spun) =
-            (pace.steps + 1, pace.idle_steps + 1, false);
+        let spin = &mut state.thread().spin;
+        (spin.steps, spin.idle_steps, spin.has_just_spun) =
+            (spin.steps + 1, spin.idle_steps + 1, false);
         (
-            racing_steps > MAX_RACING_STEPS || pace.steps > MAX_STEPS_IN_CALL,
-            is_racing && (pace.idle_steps > MAX_IDLE_STEPS || is_unfair),
+            racing_steps > MAX_RACING_STEPS || spin.steps > MAX_STEPS_IN_CALL,
+            is_racing && (spin.idle_steps > MAX_IDLE_STEPS || is_unfair),
         )
     });
     if is_endless {
@@ -73,7 +73,7 @@ pub(super) fn count_step() {
     }
     if is_idle {
         spin();
-        with(|state| state.thread().pace.has_just_spun = false);
+        with(|state| state.thread().spin.has_just_spun = false);
     }
 }
 
@@ -89,20 +89,20 @@ pub(crate) fn spin() {
 impl State {
     /// The engine to yield to, if any, and whether to stop varying this execution.
     fn spin(&mut self) -> Option<(Backend, bool)> {
-        let pace = &mut self.thread().pace;
-        pace.idle_steps = 0;
-        if std::mem::replace(&mut pace.has_just_spun, true) || self.unjoined == 0 {
+        let spin = &mut self.thread().spin;
+        spin.idle_steps = 0;
+        if std::mem::replace(&mut spin.has_just_spun, true) || self.unjoined == 0 {
             return None;
         }
         let others_can_run = self.others_can_run() || self.fire_timer();
-        if !std::mem::replace(&mut self.thread().pace.has_spun, true)
+        if !std::mem::replace(&mut self.thread().spin.has_spun, true)
             && others_can_run
             && self.choose()
         {
-            self.thread().pace.spins_alone = SPINS_ALONE;
+            self.thread().spin.spins_alone = SPINS_ALONE;
         }
-        if let Some(left) = self.thread().pace.spins_alone.checked_sub(1) {
-            self.thread().pace.spins_alone = left;
+        if let Some(left) = self.thread().spin.spins_alone.checked_sub(1) {
+            self.thread().spin.spins_alone = left;
             return None;
         }
         self.spins += u32::from(others_can_run);

@@ -4,14 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use evidence::Finding;
-use oracle::judge::Stamps;
-use oracle::play::Log;
-use oracle::{End, Exit, Script, Trial};
+use oracle::execute::Log;
+use oracle::judge::Pass;
+use oracle::{End, Exit, Script, SearchResult};
 
 use super::atomics::Location;
 use super::cells::{Link, Shadow};
 use super::choices::Chooser;
-use super::clock::{Clock, Knowledge, Time};
+use super::clock::{Clock, Time, View};
 use super::locks::{Condvar, Lock};
 use super::memory::Memory;
 use super::mutation::{Mutation, Mutator};
@@ -28,7 +28,7 @@ pub(crate) enum Backend {
     Loom,
 }
 
-/// The script that is being played, and its calls so far.
+/// The script that is being executed, and its calls so far.
 #[derive(Clone)]
 pub(crate) struct Calls {
     pub(crate) script: Arc<Script>,
@@ -61,7 +61,7 @@ pub(crate) struct Tally {
 }
 
 /// What lasts for a whole search.
-pub(super) struct Searching {
+pub(super) struct SearchState {
     pub(super) exit: Exit,
     pub(super) calls: Option<Calls>,
     pub(super) is_instrumented: bool,
@@ -74,7 +74,7 @@ pub(super) struct Searching {
 /// One execution.
 #[derive(Default)]
 pub(super) struct State {
-    pub(super) search: Option<Searching>,
+    pub(super) search: Option<SearchState>,
     pub(super) backend: Backend,
     /// Whether calls are stamped. Loads then read the latest store, as synchronising stamps would
     /// mostly make them, and every step depends on every other, as any may move a stamp.
@@ -106,7 +106,7 @@ pub(super) struct State {
     pub(super) common_slot: Slot,
     /// What dropped handles have passed to an `Arc` that we cannot see, unless owners are counted
     /// where we can.
-    pub(super) dropped_handles: Knowledge,
+    pub(super) dropped_handles: View,
     pub(super) sees_owners: bool,
 }
 
@@ -126,7 +126,7 @@ pub(super) fn with<R>(action: impl FnOnce(&mut State) -> R) -> R {
 }
 
 pub(crate) fn begin_search(exit: Exit, Setup { calls, is_instrumented, mutation }: Setup) {
-    let search = Searching {
+    let search = SearchState {
         exit,
         calls,
         is_instrumented,
@@ -141,9 +141,9 @@ pub(crate) fn tally() -> Tally {
     with(|state| *state.tally())
 }
 
-/// The trial of a search that ran to this end.
-pub(crate) fn end_search(end: End) -> Trial {
-    let Searching { tally, mutator, lesser_finding, .. } =
+/// The result of a search that ran to this end.
+pub(crate) fn end_search(end: End) -> SearchResult {
+    let SearchState { tally, mutator, lesser_finding, .. } =
         STATE.take().search.expect("a search has begun");
     let doubt = |reason: &str| End::Inconclusive(reason.to_owned());
     let end = match tally {
@@ -153,20 +153,14 @@ pub(crate) fn end_search(end: End) -> Trial {
         ),
         _ => end,
     };
-    let mut trial = tally.trial(lesser_finding.map_or(end, End::from));
-    trial.counts.extend(
-        mutator.surveyed().iter().filter_map(|found| Some((serde_json::to_string(found).ok()?, 1))),
-    );
-    trial
+    SearchResult {
+        orderings: mutator.surveyed(),
+        ..tally.result(lesser_finding.map_or(end, End::from))
+    }
 }
 
 /// Runs `body` as the main thread of a fresh execution, and gives the chooser back.
-pub(crate) fn execute(
-    backend: Backend,
-    stamps: Stamps,
-    chooser: Chooser,
-    body: &dyn Fn(),
-) -> Chooser {
+pub(crate) fn execute(backend: Backend, pass: Pass, chooser: Chooser, body: &dyn Fn()) -> Chooser {
     EXECUTIONS.fetch_add(1, Relaxed);
     with(|state| {
         fn emptied<T>(list: &mut Vec<T>) -> Vec<T> {
@@ -176,7 +170,7 @@ pub(crate) fn execute(
         *state = State {
             search: state.search.take(),
             backend,
-            is_stamped: stamps == Stamps::Synchronising,
+            is_stamped: pass == Pass::Linearizability,
             chooser,
             threads: emptied(&mut state.threads),
             trace: emptied(&mut state.trace),
@@ -200,8 +194,8 @@ pub(crate) fn execute(
     with(|state| std::mem::take(&mut state.chooser))
 }
 
-pub(crate) fn stamps() -> Stamps {
-    with(|state| if state.is_stamped { Stamps::Synchronising } else { Stamps::Loose })
+pub(crate) fn pass() -> Pass {
+    with(|state| if state.is_stamped { Pass::Linearizability } else { Pass::WeakMemory })
 }
 
 /// The virtual time, which moves when a timeout fires or the checked code looks at it.
@@ -226,7 +220,7 @@ impl State {
         &mut self.threads[self.me]
     }
 
-    pub(super) fn searching(&mut self) -> &mut Searching {
+    pub(super) fn searching(&mut self) -> &mut SearchState {
         self.search.as_mut().expect("the Model primitives work only inside a search")
     }
 
@@ -250,7 +244,7 @@ impl State {
 }
 
 impl Tally {
-    pub(super) fn trial(&self, end: End) -> Trial {
+    pub(super) fn result(&self, end: End) -> SearchResult {
         let extras = [
             ("stale_reads", self.stale_reads),
             ("injections", self.injections),
@@ -260,6 +254,6 @@ impl Tally {
         let counts = [("schedules", self.schedules)]
             .into_iter()
             .chain(extras.into_iter().filter(|(_, count)| *count > 0));
-        Trial::new(counts, end)
+        SearchResult::new(counts, end)
     }
 }

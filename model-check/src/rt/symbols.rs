@@ -59,7 +59,7 @@ impl Stack {
     }
 
     /// The checked code that called the allocator, whose hook is in the facade. There is none for
-    /// what the player of a script allocates.
+    /// what the interpreter of a script allocates.
     pub(super) fn allocators_caller(self) -> Option<Frame> {
         let addresses =
             STACKS.with_borrow(|known| Some(*known.iter().find(|(_, it)| **it == self)?.0))?;

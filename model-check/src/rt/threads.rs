@@ -4,12 +4,12 @@ use std::time::Duration;
 use evidence::FindingKind;
 use oracle::Joiner;
 
-use super::clock::{Knowledge, THREADS, Time};
+use super::clock::{THREADS, Time, View};
 use super::failure::{give_up, stuck};
 use super::locals::{Local, drop_locals};
 use super::memory;
 use super::site::Site;
-use super::spinning::{Pace, count_step};
+use super::spinning::{SpinDetector, count_step};
 use super::state::{Backend, State, with};
 use super::trace::What;
 use crate::engine::loom::{self, Slot};
@@ -41,12 +41,12 @@ pub(super) enum Status {
 #[derive(Default)]
 pub(super) struct Thread {
     pub(super) status: Status,
-    pub(super) knows: Knowledge,
+    pub(super) knows: View,
     /// What its last Release fence lets later Relaxed stores publish.
-    pub(super) released: Knowledge,
+    pub(super) released: View,
     /// What its Relaxed loads have read, for a later Acquire fence.
-    pub(super) unacquired: Knowledge,
-    pub(super) pace: Pace,
+    pub(super) unacquired: View,
+    pub(super) spin: SpinDetector,
     /// The count of racing steps when it last made one, or was started or woken.
     pub(super) ready_since: u32,
     pub(super) locals: Vec<Local>,
@@ -55,7 +55,7 @@ pub(super) struct Thread {
     pub(super) is_dropping_handle: bool,
     is_joined: bool,
     /// What `unpark` left for the next `park`.
-    token: Option<Knowledge>,
+    token: Option<View>,
     park_slot: Slot,
 }
 
@@ -77,7 +77,7 @@ pub(super) fn in_engine<R>(call: impl FnOnce() -> R) -> R {
 /// A point at which another thread may run, just before a step on the object with this slot.
 pub(super) fn schedule(slot: impl FnOnce(&mut State) -> &mut Slot) {
     count_step();
-    with(|state| state.thread().pace.stop_running_alone());
+    with(|state| state.thread().spin.stop_running_alone());
     match with(|state| (state.unjoined > 0).then_some(state.backend)) {
         None => {}
         Some(Backend::Shuttle) if !with(|state| state.others_can_run()) => {}
@@ -283,7 +283,7 @@ pub(crate) fn unpark(thread: usize, site: Site) {
     schedule(|state| &mut state.threads[thread].park_slot);
     with(|state| {
         state.record(What::Unpark(thread), site);
-        state.thread().pace.note_progress();
+        state.thread().spin.note_progress();
         let knows = state.thread().knows;
         state.threads[thread].token.get_or_insert_default().join(&knows);
         if state.blocked_on(Blocker::Unpark).any(|parked| parked == thread) {

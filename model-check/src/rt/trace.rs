@@ -4,7 +4,7 @@ use evidence::Span;
 use queue::primitives::Change;
 
 use super::atomics::Update;
-use super::cells::{Access, Touch};
+use super::cells::{Access, AccessRecord};
 use super::clock::Time;
 use super::failure::thread_name;
 use super::site::Site;
@@ -56,7 +56,7 @@ impl State {
     }
 
     /// Puts an access in the trace, unless it is there. Most are too many to be worth noting.
-    pub(super) fn show(&mut self, Touch { thread, time, access, site }: Touch) {
+    pub(super) fn show(&mut self, AccessRecord { thread, time, access, site }: AccessRecord) {
         if let Err(place) = self.trace.binary_search_by_key(&time, |event| event.time) {
             self.trace.insert(
                 place,
@@ -73,7 +73,7 @@ impl State {
 
     /// Where the threads of a race did meet in between, but with orderings too weak to count: the
     /// first write after the earlier access that the later one's thread went on to read.
-    pub(super) fn weak_link(&self, earlier: Touch, later: Touch) -> String {
+    pub(super) fn weak_link(&self, earlier: AccessRecord, later: AccessRecord) -> String {
         let between =
             || self.trace.iter().filter(|event| (earlier.time..later.time).contains(&event.time));
         let link = between().filter(|event| event.thread == earlier.thread).find_map(|write| {

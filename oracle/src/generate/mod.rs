@@ -1,9 +1,9 @@
 //! Makes the scripts for a subject from its capabilities and its contract alone. Nothing here
 //! knows any particular queue.
 
-mod alone;
 mod races;
 mod random;
+mod sequential;
 
 use evidence::Settings;
 use fastrand::Rng;
@@ -26,7 +26,7 @@ pub struct Family {
     /// What its scripts do.
     pub about: &'static str,
     applies: fn(&Subject) -> bool,
-    make: fn(&mut Maker<'_>),
+    make: fn(&mut Generator<'_>),
 }
 
 /// The families whose scripts race two or three threads.
@@ -76,18 +76,18 @@ pub const RACES: &[Family] = &[
 ];
 
 /// The families whose scripts need one thread.
-pub const ALONE: &[Family] = &[
+pub const SEQUENTIAL: &[Family] = &[
     Family {
         name: "positions",
         about: "full, empty and len at every index position, past wrap-around",
         applies: |_| true,
-        make: alone::positions,
+        make: sequential::positions,
     },
     Family {
         name: "leftovers",
         about: "the queue is dropped with items in it, at every index position",
         applies: |_| true,
-        make: alone::leftovers,
+        make: sequential::leftovers,
     },
     Family {
         name: "sequences",
@@ -105,7 +105,7 @@ pub const ALONE: &[Family] = &[
         name: "endings",
         about: "every way of pushing and popping, in every state, open and closed",
         applies: |_| true,
-        make: alone::endings,
+        make: sequential::endings,
     },
     Family {
         name: "futures",
@@ -140,15 +140,15 @@ impl Family {
     /// Its scripts, the simplest first. The subject admits each, and no two are the same.
     pub fn scripts(&self, subject: &Subject, settings: Settings) -> Vec<Script> {
         let rng = Rng::with_seed(settings.seed);
-        let mut maker =
-            Maker { subject, settings, rng, scripts: Vec::new(), seen: FxHashSet::default() };
-        (self.make)(&mut maker);
-        maker.scripts
+        let mut generator =
+            Generator { subject, settings, rng, scripts: Vec::new(), seen: FxHashSet::default() };
+        (self.make)(&mut generator);
+        generator.scripts
     }
 }
 
 /// Collects a family's scripts.
-struct Maker<'a> {
+struct Generator<'a> {
     subject: &'a Subject,
     settings: Settings,
     rng: Rng,
@@ -156,7 +156,7 @@ struct Maker<'a> {
     seen: FxHashSet<Script>,
 }
 
-impl Maker<'_> {
+impl Generator<'_> {
     /// Keeps a script if it is new and the subject admits it.
     fn offer(&mut self, script: Script) -> bool {
         let script = script.with_needed_handles();

@@ -1,8 +1,8 @@
 //! Seeded random scripts. Each draws on a random part of the subject's calls, since a fault that
 //! needs a few calls again and again is rare in an even mix of all.
 
-use super::alone::{self, CAPACITIES};
-use super::{C, Maker, P, TRY_POP, TRY_PUSH, prepared};
+use super::sequential::{self, CAPACITIES};
+use super::{C, Generator, P, TRY_POP, TRY_PUSH, prepared};
 use crate::script::{Block, Handle, Op, Side, Step, Wait};
 use crate::{ItemKind, Script};
 
@@ -28,7 +28,7 @@ fn waiting(waits: &[Wait]) -> Vec<Op> {
     waits.iter().flat_map(|&wait| [Op::Push(wait), Op::Pop(wait)]).collect()
 }
 
-impl Maker<'_> {
+impl Generator<'_> {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
     }
@@ -129,53 +129,56 @@ impl Maker<'_> {
     }
 }
 
-pub(super) fn sequences(maker: &mut Maker<'_>) {
-    maker.draw([200, 3_000, 50_000], |maker| Script { item: maker.any_item(), ..maker.sequence() });
+pub(super) fn sequences(generator: &mut Generator<'_>) {
+    generator.draw([200, 3_000, 50_000], |generator| Script {
+        item: generator.any_item(),
+        ..generator.sequence()
+    });
 }
 
-pub(super) fn panics(maker: &mut Maker<'_>) {
-    alone::panics(maker);
-    maker.draw([100, 1_500, 20_000], |maker| {
-        let script = maker.sequence();
+pub(super) fn panics(generator: &mut Generator<'_>) {
+    sequential::panics(generator);
+    generator.draw([100, 1_500, 20_000], |generator| {
+        let script = generator.sequence();
         // The latest items are the likeliest to be still queued.
         let last = script.items().max(1);
         Script {
-            panicking_item: Some(maker.rng.u32(last.saturating_sub(8).max(1)..=last)),
+            panicking_item: Some(generator.rng.u32(last.saturating_sub(8).max(1)..=last)),
             ..script
         }
     });
 }
 
-pub(super) fn futures(maker: &mut Maker<'_>) {
-    maker.draw([1_000, 20_000, 300_000], |maker| {
-        let (capacity, full) = maker.pick(&maker.capacities(&[0, 1, 1, 2, 3], 1));
-        let mut script = prepared(capacity, 0, maker.pick(&[0, full]));
-        let count = maker.rng.usize(2..=30);
-        let (handles, mut steps) = maker.future_steps(count);
-        maker.sprinkle_endings(&handles, &mut steps);
+pub(super) fn futures(generator: &mut Generator<'_>) {
+    generator.draw([1_000, 20_000, 300_000], |generator| {
+        let (capacity, full) = generator.pick(&generator.capacities(&[0, 1, 1, 2, 3], 1));
+        let mut script = prepared(capacity, 0, generator.pick(&[0, full]));
+        let count = generator.rng.usize(2..=30);
+        let (handles, mut steps) = generator.future_steps(count);
+        generator.sprinkle_endings(&handles, &mut steps);
         steps.push(P.does(Op::Settle));
         script.before.push(Block::once(steps));
-        script.after = vec![C.does(TRY_POP); maker.pick(&[0, full.min(3) + 1])];
-        Script { item: maker.any_item(), ..script }
+        script.after = vec![C.does(TRY_POP); generator.pick(&[0, full.min(3) + 1])];
+        Script { item: generator.any_item(), ..script }
     });
 }
 
 /// A wait list goes wrong only after several arrivals and departures, which an even mix of calls
 /// seldom brings together.
-pub(super) fn waiters(maker: &mut Maker<'_>) {
+pub(super) fn waiters(generator: &mut Generator<'_>) {
     let starts =
-        maker.offered([P.does(Op::StartPush), C.does(Op::StartPop), C.does(Op::StartStream)]);
-    maker.draw([300, 5_000, 100_000], |maker| {
-        let (capacity, full) = maker.pick(&maker.capacities(&[0, 1, 2, 3], 0));
-        let start = maker.pick(&starts);
+        generator.offered([P.does(Op::StartPush), C.does(Op::StartPop), C.does(Op::StartStream)]);
+    generator.draw([300, 5_000, 100_000], |generator| {
+        let (capacity, full) = generator.pick(&generator.capacities(&[0, 1, 2, 3], 0));
+        let start = generator.pick(&starts);
         let (items, serve) =
             if start.handle == P { (full, C.does(TRY_POP)) } else { (0, P.does(TRY_PUSH)) };
-        let most = maker.rng.usize(2..=4);
-        let waiters = maker.handles(start.handle.side(), most);
+        let most = generator.rng.usize(2..=4);
+        let waiters = generator.handles(start.handle.side(), most);
         let mut steps = Vec::new();
-        for _ in 0..maker.rng.usize(4..=40) {
-            let waiter = maker.pick(&waiters);
-            match maker.rng.u8(..16) {
+        for _ in 0..generator.rng.usize(4..=40) {
+            let waiter = generator.pick(&waiters);
+            match generator.rng.u8(..16) {
                 0..8 => steps.extend([waiter.does(start.op), waiter.does(Op::Poll)]),
                 8..13 => steps.push(waiter.does(Op::Release)),
                 13 => steps.push(serve),
@@ -189,43 +192,48 @@ pub(super) fn waiters(maker: &mut Maker<'_>) {
     });
 }
 
-pub(super) fn cycles(maker: &mut Maker<'_>) {
-    alone::fruitless_waits(maker);
-    maker.draw([10, 150, 2_000], |maker| {
-        let mut script = maker.start(&[0, 1, 2, 16]);
-        let count = maker.rng.usize(1..=4);
-        let handles = maker.both_sides(1);
-        let lead =
-            maker.menu(&handles, &[Op::StartPush, Op::StartPop, Op::StartStream, Op::Release], &[]);
-        script.before.push(Block::once(maker.steps(&lead, 2)));
-        let menu = maker.menu(
+pub(super) fn cycles(generator: &mut Generator<'_>) {
+    sequential::fruitless_waits(generator);
+    generator.draw([10, 150, 2_000], |generator| {
+        let mut script = generator.start(&[0, 1, 2, 16]);
+        let count = generator.rng.usize(1..=4);
+        let handles = generator.both_sides(1);
+        let lead = generator.menu(
+            &handles,
+            &[Op::StartPush, Op::StartPop, Op::StartStream, Op::Release],
+            &[],
+        );
+        script.before.push(Block::once(generator.steps(&lead, 2)));
+        let menu = generator.menu(
             &handles,
             &[TRY_PUSH, TRY_POP],
             &[FUTURES, FUTURES, LOANS, IN_BULK, &[Op::Clone], &waiting(&[Wait::Zero])],
         );
-        script.before.push(Block { times: alone::CYCLES, steps: maker.steps(&menu, count) });
+        script
+            .before
+            .push(Block { times: sequential::CYCLES, steps: generator.steps(&menu, count) });
         script
     });
 }
 
-pub(super) fn races(maker: &mut Maker<'_>) {
-    maker.draw([4, 16, 200], |maker| {
-        let mut script = maker.start(&[0, 1, 2, 3]);
-        let mut handles = maker.both_sides(2);
-        maker.rng.shuffle(&mut handles);
+pub(super) fn races(generator: &mut Generator<'_>) {
+    generator.draw([4, 16, 200], |generator| {
+        let mut script = generator.start(&[0, 1, 2, 3]);
+        let mut handles = generator.both_sides(2);
+        generator.rng.shuffle(&mut handles);
         handles.truncate(3);
         let waits = waiting(&[Wait::Brief, Wait::Block, Wait::Await]);
         for &handle in &handles {
-            let menu = maker.menu(
+            let menu = generator.menu(
                 &[handle],
                 &[TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP],
                 &[&waits, QUESTIONS, IN_BULK, ENDINGS],
             );
-            let count = maker.rng.usize(1..=6 / handles.len());
-            let steps = maker.steps(&menu, count);
+            let count = generator.rng.usize(1..=6 / handles.len());
+            let steps = generator.steps(&menu, count);
             script.threads.push(steps);
         }
-        script.after = vec![C.does(TRY_POP); maker.pick(&[0, 4])];
+        script.after = vec![C.does(TRY_POP); generator.pick(&[0, 4])];
         script
     });
 }

@@ -4,7 +4,7 @@ use evidence::FindingKind;
 use rustc_hash::FxHashMap;
 
 use super::Violation;
-use crate::play::{Call, Outcome};
+use crate::execute::{Call, Outcome};
 use crate::script::{Lane, Op};
 use crate::{Audit, Contract, ItemId, ItemKind, Script};
 

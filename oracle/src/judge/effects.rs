@@ -1,7 +1,7 @@
 //! Turns calls into effects: single steps of the model, each of which happens at one instant
 //! between its start and its end. A future is one effect from its first poll to its last.
 
-use crate::play::{Call, Outcome};
+use crate::execute::{Call, Outcome};
 use crate::script::{Op, Side, Wait};
 use crate::{Contract, ItemId, Script};
 
@@ -63,7 +63,7 @@ pub(super) struct Effect<'a> {
 
 /// What borrows a handle at some point of the run.
 #[derive(Clone, Copy)]
-struct Loan {
+struct Borrow {
     op: Op,
     item: ItemId,
     /// The effect of a future that has been polled and is not yet ready.
@@ -72,7 +72,7 @@ struct Loan {
 
 pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<'a>> {
     let mut effects: Vec<Effect<'a>> = Vec::with_capacity(calls.len());
-    let mut loans: [Option<Loan>; 2 * Script::MAX_HANDLES] = Default::default();
+    let mut borrows: [Option<Borrow>; 2 * Script::MAX_HANDLES] = Default::default();
     for (index, call) in calls.iter().enumerate() {
         let Call { item, start, end, ref outcome, .. } = *call;
         let side = call.handle.side();
@@ -86,10 +86,10 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
             after: None,
             before: None,
         };
-        let slot = &mut loans[call.handle.index()];
+        let slot = &mut borrows[call.handle.index()];
         match (call.op, slot.as_mut()) {
-            (Op::Poll | Op::PollNewWaker, Some(loan)) => {
-                let waiting = *loan.effect.get_or_insert_with(|| {
+            (Op::Poll | Op::PollNewWaker, Some(borrow)) => {
+                let waiting = *borrow.effect.get_or_insert_with(|| {
                     effects.push(Effect { waits_as: Some(side), ..effect(Action::Impossible) });
                     effects.len() - 1
                 });
@@ -97,19 +97,19 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
                 if *outcome != Outcome::Pending {
                     effects[waiting].action = match side {
                         Side::Producer => {
-                            Action::Push { item: loan.item, wait: Wait::Await, outcome }
+                            Action::Push { item: borrow.item, wait: Wait::Await, outcome }
                         }
                         Side::Consumer => {
                             Action::Pop { wait: Wait::Await, outcome: outcome.clone() }
                         }
                     };
-                    loan.effect = None;
+                    borrow.effect = None;
                 }
             }
-            (Op::Settle, Some(loan)) => {
-                effects.push(Effect { before: loan.effect, ..effect(Action::Asleep(side)) })
+            (Op::Settle, Some(borrow)) => {
+                effects.push(Effect { before: borrow.effect, ..effect(Action::Asleep(side)) })
             }
-            (Op::Release, Some(&mut Loan { effect: Some(waiting), item, .. })) => {
+            (Op::Release, Some(&mut Borrow { effect: Some(waiting), item, .. })) => {
                 let action = match side {
                     Side::Producer => {
                         Action::Push { item, wait: Wait::Await, outcome: &Outcome::Done }
@@ -120,15 +120,15 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
                 effects[waiting] =
                     Effect { action, end, is_optional: true, ..effects[waiting].clone() };
             }
-            (Op::Release, Some(Loan { op: Op::Reserve, .. })) => {
+            (Op::Release, Some(Borrow { op: Op::Reserve, .. })) => {
                 effects.push(effect(Action::ReleasePermit))
             }
-            (Op::Release, Some(Loan { op: Op::Hold, .. })) => {
+            (Op::Release, Some(Borrow { op: Op::Hold, .. })) => {
                 effects.push(effect(Action::ReleaseGuard))
             }
             _ => {
                 if call.op.borrows() {
-                    *slot = Some(Loan { op: call.op, item, effect: None });
+                    *slot = Some(Borrow { op: call.op, item, effect: None });
                 }
                 let first = effects.len();
                 let waits_as =

@@ -4,7 +4,7 @@ use super::Violation;
 use super::effects::{Action, Effect};
 use super::model::{Model, Setting};
 use crate::Room;
-use crate::play::{Call, Outcome, list};
+use crate::execute::{Call, Outcome, list};
 
 /// Names the rule that an impossible effect breaks. `model` is one state that the queue could have
 /// been in just before.

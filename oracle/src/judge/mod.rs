@@ -1,29 +1,30 @@
 //! Holds the calls of one run against a contract.
 //!
 //! A correct acquire/release queue is linearizable only against stamps that synchronise, and such
-//! stamps hide weak orderings. So engines make two passes, and say which by [`Stamps`].
+//! stamps hide weak orderings. So engines make two passes, and say which by [`Pass`].
 
+mod caching;
 mod conservation;
 mod effects;
 mod explain;
 mod model;
-mod referee;
 mod search;
 
+pub use caching::CachingChecker;
 use evidence::{Finding, FindingKind};
-pub use referee::Referee;
 
 use crate::contract::Allowance;
-use crate::play::{Call, Outcome, timeline};
+use crate::execute::{Call, Outcome, timeline};
 use crate::{Audit, Contract, Script};
 
-/// What the calls' stamps are worth.
+/// Which of the two passes a run belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stamps {
-    /// They order the threads, so the run must be linearizable.
-    Synchronising,
-    /// They are for display. Only loss, duplication, order and the finality of close are judged.
-    Loose,
+pub enum Pass {
+    /// The calls' stamps order the threads, so the run must be linearizable.
+    Linearizability,
+    /// The stamps are for display, and order nothing.
+    /// Only loss, duplication, order and the finality of close are judged.
+    WeakMemory,
 }
 
 /// A broken rule, and the calls that show it.
@@ -42,10 +43,10 @@ pub fn judge(
     script: &Script,
     contract: &Contract,
     calls: &[Call],
-    stamps: Stamps,
+    pass: Pass,
     audit: Audit,
 ) -> Result<(), Violation> {
-    let under = |contract: &Contract| strictly(script, contract, calls, stamps, audit);
+    let under = |contract: &Contract| strictly(script, contract, calls, pass, audit);
     under(contract).map_err(|mut violation| {
         let allowances = Contract::ALLOWANCES;
         let singles = allowances.iter().map(|&one| vec![one]);
@@ -67,14 +68,14 @@ fn strictly(
     script: &Script,
     contract: &Contract,
     calls: &[Call],
-    stamps: Stamps,
+    pass: Pass,
     audit: Audit,
 ) -> Result<(), Violation> {
     // Once an item's panic has cut a call short, the queue's state is unknown.
     let unwound = calls.iter().position(|call| call.outcome == Outcome::Unwound);
     let judged = &calls[..unwound.unwrap_or(calls.len())];
     conservation::identities(script, contract, judged)?;
-    if stamps == Stamps::Synchronising && unwound.is_none() {
+    if pass == Pass::Linearizability && unwound.is_none() {
         search::linearize(script, contract, judged)?;
     }
     conservation::drops(calls, audit, unwound.is_some() && contract.may_leak_on_panic)

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use queue::Overflow;
 
 use super::effects::Action;
-use crate::play::Outcome;
+use crate::execute::Outcome;
 use crate::script::{Side, Wait};
 use crate::{Contract, ItemId, Room, Script};
 

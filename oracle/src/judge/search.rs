@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::effects::{Effect, effects};
 use super::model::{Model, Setting};
 use super::{Violation, explain::explain};
-use crate::play::Call;
+use crate::execute::Call;
 use crate::script::Side;
 use crate::{Contract, Script};
 

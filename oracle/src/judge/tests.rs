@@ -27,7 +27,7 @@ fn verdict(
         calls.push(Call { lane, handle, op, item: ItemId(next), outcome, start, end });
         next += op.items();
     }
-    judge(&script.with_needed_handles(), &contract, &calls, Stamps::Synchronising, Audit::default())
+    judge(&script.with_needed_handles(), &contract, &calls, Pass::Linearizability, Audit::default())
 }
 
 /// The rule that these calls, made one after another, break.

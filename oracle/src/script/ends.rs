@@ -15,7 +15,7 @@ struct Level {
     alive: u16,
 }
 
-struct Ideal<'a> {
+struct IdealQueue<'a> {
     contract: &'a Contract,
     room: Room,
 }
@@ -36,16 +36,16 @@ impl Script {
         {
             return false;
         }
-        let ideal = Ideal { contract, room };
+        let ideal = IdealQueue { contract, room };
         let alive = (0..self.producers)
             .map(|n| 1 << (2 * n))
             .chain((0..self.consumers).map(|n| 2 << (2 * n)));
         let start = Level { items: 0, closed: false, alive: alive.sum() };
         ideal
-            .alone(start, self, Lane::Before)
+            .sequential(start, self, Lane::Before)
             .and_then(|level| ideal.race(level, &self.threads))
             .is_some_and(|ends| {
-                ends.into_iter().all(|level| ideal.alone(level, self, Lane::After).is_some())
+                ends.into_iter().all(|level| ideal.sequential(level, self, Lane::After).is_some())
             })
     }
 
@@ -60,11 +60,11 @@ impl Script {
     }
 }
 
-impl Ideal<'_> {
-    fn alone(&self, mut level: Level, script: &Script, lane: Lane) -> Option<Level> {
+impl IdealQueue<'_> {
+    fn sequential(&self, mut level: Level, script: &Script, lane: Lane) -> Option<Level> {
         for (times, steps) in script.blocks(lane) {
             for _ in 0..times {
-                level = steps.iter().try_fold(level, |level, &step| self.play(level, step))?;
+                level = steps.iter().try_fold(level, |level, &step| self.apply(level, step))?;
             }
         }
         Some(level)
@@ -88,7 +88,7 @@ impl Ideal<'_> {
                 open.push((level, positions));
             };
             for &(thread, step) in &calls {
-                if let Some(next) = self.play(level, step) {
+                if let Some(next) = self.apply(level, step) {
                     must_move |= !self.may_wait_with_room(level, step.op);
                     go(next, &[thread]);
                 }
@@ -135,7 +135,7 @@ impl Ideal<'_> {
     }
 
     /// The level after one call on its own, or none if the call waits.
-    fn play(&self, mut level: Level, step: Step) -> Option<Level> {
+    fn apply(&self, mut level: Level, step: Step) -> Option<Level> {
         if !level.has(step) {
             return Some(level);
         }

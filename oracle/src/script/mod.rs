@@ -54,7 +54,7 @@ pub struct Step {
     pub op: Op,
 }
 
-/// A part of a script that one thread plays from start to end.
+/// A part of a script that one thread executes from start to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Lane {
     /// The main thread, first.
@@ -73,14 +73,14 @@ impl Handle {
 }
 
 impl Block {
-    /// Steps that are played once.
+    /// Steps that are executed once.
     pub fn once(steps: Vec<Step>) -> Self {
         Self { times: 1, steps }
     }
 }
 
 impl Lane {
-    /// The number of the thread that plays it, the main thread being 0.
+    /// The number of the thread that executes it, the main thread being 0.
     pub fn thread(self) -> usize {
         match self {
             Self::Before | Self::After => 0,
@@ -125,7 +125,7 @@ impl Script {
         self
     }
 
-    /// Each step once, however often it is played.
+    /// Each step once, however often it is executed.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         let before = self.before.iter().flat_map(|block| &block.steps);
         before.chain(self.threads.iter().flatten()).chain(&self.after)
@@ -150,7 +150,7 @@ impl Script {
         blocks.iter().map(|block| (block.times, block.steps.as_slice())).chain([(1, steps)])
     }
 
-    /// The sum of `weight` over every step played in lanes up to, but without, `end`.
+    /// The sum of `weight` over every step executed in lanes up to, but without, `end`.
     fn total(&self, end: Option<Lane>, weight: fn(Op) -> u32) -> u64 {
         let blocks =
             self.lanes().take_while(|&lane| Some(lane) != end).flat_map(|lane| self.blocks(lane));
@@ -161,7 +161,7 @@ impl Script {
             .fold(0, u64::saturating_add)
     }
 
-    /// How many calls are played.
+    /// How many calls are executed.
     pub fn calls(&self) -> u64 {
         self.total(None, |_| 1)
     }

@@ -115,7 +115,8 @@ impl Transition<'_> {
     }
 
     /// The five components of who and when, then the arguments.
-    pub(crate) fn components(&self) -> impl Iterator<Item = Option<String>> {
+    #[doc(hidden)]
+    pub fn components(&self) -> impl Iterator<Item = Option<String>> {
         let names = [self.action.kind(), self.operation, self.owner.as_str()].map(str::to_owned);
         let numbers = [self.attempt, self.revision].map(|number| number.to_string());
         names.into_iter().chain(numbers).map(Some).chain(self.action.arguments())

@@ -81,7 +81,8 @@ pub enum Outcome<T> {
 }
 
 impl<T> Outcome<T> {
-    pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
+    /// The same outcome, with its result converted.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Outcome<U> {
         match self {
             Self::Applied(result) => Outcome::Applied(convert(result)),
             Self::Replayed(result) => Outcome::Replayed(convert(result)),

@@ -23,8 +23,7 @@ pub fn now_ms() -> u64 {
 pub struct Store {
     connection: Connection,
     fence: Arc<Fence>,
-    /// The checks replace it to plant their faults.
-    pub(crate) fingerprint: Fingerprint,
+    fingerprint: Fingerprint,
 }
 
 impl Store {
@@ -40,6 +39,13 @@ impl Store {
         format::install(&mut connection)?;
         let fence = Fence::install(&mut connection)?;
         Ok(Self { connection, fence, fingerprint: |transition| transition.digest() })
+    }
+
+    /// Replaces the digest of transitions, to show that the checks catch a faulty one.
+    #[cfg(feature = "planted-faults")]
+    #[doc(hidden)]
+    pub fn plant_digest(&mut self, digest: Fingerprint) {
+        self.fingerprint = digest;
     }
 
     /// The connection, for the caller's own tables.

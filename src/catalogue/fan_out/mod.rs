@@ -6,7 +6,7 @@ mod scenario;
 mod worked_example;
 
 use queue::fan_out::Policy;
-use qverify::Entry;
+use qverify::CheckDef;
 use qverify::checks::{planted_entry, program_entries};
 use qverify::worker::{NamedProgram, Target};
 
@@ -24,7 +24,7 @@ pub(super) fn programs() -> Vec<NamedProgram> {
     sound().into_iter().chain(planted()).map(|(_, program)| program).collect()
 }
 
-pub(super) fn entries() -> Vec<Entry> {
+pub(super) fn entries() -> Vec<CheckDef> {
     let sound =
         sound().into_iter().flat_map(|(about, program)| program_entries(SUITE, about, &program));
     let planted = planted()

@@ -4,18 +4,17 @@ use std::any::Any;
 use std::cell::{RefCell, UnsafeCell};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::panic::Location;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use oracle::ordering::Operation;
 use queue::primitives::{Atomic, Atomics, Cell, Change, Primitives, Word};
 
-use super::orderings::{self, Weakening};
+use super::orderings::noted;
 
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
-    Weakened(Weakening),
     /// A write to a cell takes effect only after the thread's next store.
     LateWrite,
     IfAroundWait,
@@ -52,15 +51,6 @@ pub(super) struct FaultyCell<T, P: Atomics> {
     held: UnsafeCell<MaybeUninit<T>>,
 }
 
-#[track_caller]
-fn weakened(order: Ordering) -> Ordering {
-    orderings::note(Location::caller(), order);
-    match FAULT.get() {
-        Some(Fault::Weakened(weakening)) => weakening.apply(Location::caller(), order),
-        _ => order,
-    }
-}
-
 // SAFETY: none; breaking these promises is the purpose. Faults are armed only in worker processes,
 // whose items hold no pointers.
 unsafe impl<P: Atomics> Atomics for Faulty<P> {
@@ -68,10 +58,7 @@ unsafe impl<P: Atomics> Atomics for Faulty<P> {
     type Cell<T> = FaultyCell<T, P>;
 
     fn fence(order: Ordering) {
-        match weakened(order) {
-            Ordering::Relaxed => {}
-            order => P::fence(order),
-        }
+        P::fence(noted(Operation::Fence, order));
     }
 
     fn spin() {
@@ -89,12 +76,12 @@ impl<V: Word, A: Atomic<V>> Atomic<V> for FaultyAtomic<A> {
     }
 
     fn load(&self, order: Ordering) -> V {
-        self.0.load(weakened(order))
+        self.0.load(noted(Operation::Load, order))
     }
 
     fn store(&self, value: V, order: Ordering) {
         let held = HELD_WRITE.take();
-        self.0.store(value, weakened(order));
+        self.0.store(value, noted(Operation::Store, order));
         if let Some((cell, commit)) = held {
             // SAFETY: the ring stores a slot's flag right after writing it, so the cell is there.
             unsafe { commit(cell) };
@@ -102,7 +89,7 @@ impl<V: Word, A: Atomic<V>> Atomic<V> for FaultyAtomic<A> {
     }
 
     fn modify(&self, change: Change, operand: V, order: Ordering) -> V {
-        self.0.modify(change, operand, weakened(order))
+        self.0.modify(change, operand, noted(Operation::Update, order))
     }
 
     fn compare_exchange(
@@ -112,7 +99,7 @@ impl<V: Word, A: Atomic<V>> Atomic<V> for FaultyAtomic<A> {
         success: Ordering,
         failure: Ordering,
     ) -> Result<V, V> {
-        self.0.compare_exchange(current, new, weakened(success), failure)
+        self.0.compare_exchange(current, new, noted(Operation::Update, success), failure)
     }
 
     fn compare_exchange_weak(
@@ -122,7 +109,7 @@ impl<V: Word, A: Atomic<V>> Atomic<V> for FaultyAtomic<A> {
         success: Ordering,
         failure: Ordering,
     ) -> Result<V, V> {
-        self.0.compare_exchange_weak(current, new, weakened(success), failure)
+        self.0.compare_exchange_weak(current, new, noted(Operation::Update, success), failure)
     }
 }
 

@@ -9,7 +9,7 @@ mod textbook;
 use queue::primitives::Std;
 use qverify::checks::planted_entry;
 use qverify::worker::Target;
-use qverify::{Entry, Model, Subject};
+use qverify::{CheckDef, Model, Subject};
 use stress::adapters::{MutexQueue, Ring};
 
 use adapters::{LeaksOnDrop, LosesSeq, OneTooMany};
@@ -37,8 +37,11 @@ fn all() -> Vec<Planted> {
         |summary: &str, subject, fault| Planted { summary: summary.to_owned(), subject, fault };
     let mut all: Vec<Planted> = orderings::of_the_ring()
         .into_iter()
-        .map(|(name, weakening)| {
-            planted(&weakening.to_string(), ring(&name), Some(Fault::Weakened(weakening)))
+        .map(|weakening| {
+            let mut subject = Subject::new::<Ring>(format!("planted/ring/{}", weakening.name))
+                .modelled::<Ring<Model>>();
+            subject.weakened = Some((weakening.used, weakening.to));
+            planted(&weakening.summary, subject, None)
         })
         .collect();
     all.extend([
@@ -86,7 +89,7 @@ fn all() -> Vec<Planted> {
     all
 }
 
-pub(super) fn entries() -> Vec<Entry> {
+pub(super) fn entries() -> Vec<CheckDef> {
     all()
         .into_iter()
         .map(|planted| planted_entry("queue", planted.summary, Target::Queue(planted.subject)))

@@ -2,11 +2,12 @@
 //! the code.
 
 use std::cell::RefCell;
-use std::fmt;
 use std::panic::Location;
 use std::path::Path;
-use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering;
 
+use oracle::ordering::Strength::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+use oracle::ordering::{Operation, OrderingUse};
 use queue::primitives::Std;
 use qverify::{Adapter, Capabilities};
 use stress::adapters::Ring;
@@ -14,56 +15,54 @@ use stress::adapters::Ring;
 use super::faulty::Faulty;
 
 /// One ordering in the source, and what it is weakened to.
-#[derive(Clone, Copy)]
 pub(super) struct Weakening {
-    site: &'static Location<'static>,
-    from: Ordering,
-    to: Ordering,
+    pub(super) name: String,
+    pub(super) summary: String,
+    pub(super) used: OrderingUse,
+    pub(super) to: Strength,
 }
+
+type Seen = (&'static Location<'static>, Operation, Ordering);
 
 thread_local! {
     /// While the ring is being surveyed, each ordering that it has used.
-    static SURVEY: RefCell<Option<Vec<(&'static Location<'static>, Ordering)>>> = const { RefCell::new(None) };
+    static SURVEY: RefCell<Option<Vec<Seen>>> = const { RefCell::new(None) };
 }
 
-pub(super) fn note(site: &'static Location<'static>, order: Ordering) {
-    SURVEY.with_borrow_mut(|seen| seen.iter_mut().for_each(|seen| seen.push((site, order))));
-}
-
-impl Weakening {
-    pub(super) fn apply(self, site: &Location<'_>, order: Ordering) -> Ordering {
-        if (self.site, self.from) == (site, order) { self.to } else { order }
-    }
-
-    fn file(self) -> String {
-        Path::new(self.site.file()).file_stem().unwrap_or_default().to_string_lossy().into_owned()
-    }
+/// Returns `order`, after noting its use for a survey.
+#[track_caller]
+pub(super) fn noted(operation: Operation, order: Ordering) -> Ordering {
+    let site = Location::caller();
+    SURVEY.with_borrow_mut(|seen| {
+        seen.iter_mut().for_each(|seen| seen.push((site, operation, order)))
+    });
+    order
 }
 
 /// Each weakening, named by the half that it removes, its file, and the first call that uses it.
-pub(super) fn of_the_ring() -> Vec<(String, Weakening)> {
+pub(super) fn of_the_ring() -> Vec<Weakening> {
     type Surveyed = Ring<Faulty<Std>>;
-    let mut found: Vec<(String, Weakening)> = Vec::new();
+    let mut found: Vec<Weakening> = Vec::new();
     let mut collect = |call: &str| {
-        for (site, from) in SURVEY.replace(Some(Vec::new())).unwrap_or_default() {
-            let halves: &[(&str, Ordering)] = match from {
+        for (site, operation, from) in SURVEY.replace(Some(Vec::new())).unwrap_or_default() {
+            let Some(used) = model_check::ordering_use(site, operation, from) else { continue };
+            let file = Path::new(site.file()).file_stem().unwrap_or_default().display();
+            let halves: &[(&str, Strength)] = match used.strength {
                 Acquire => &[("acquire", Relaxed)],
                 Release => &[("release", Relaxed)],
                 AcqRel | SeqCst => &[("acquire", Release), ("release", Acquire)],
-                _ => &[],
+                Relaxed => &[],
             };
             for &(half, to) in halves {
-                if !found
-                    .iter()
-                    .any(|(_, known)| (known.site, known.from, known.to) == (site, from, to))
-                {
-                    let weakening = Weakening { site, from, to };
-                    let mut name = format!("no-{half}/{}-in-{call}", weakening.file());
-                    if found.iter().any(|(known, _)| *known == name) {
-                        name += &format!("-line-{}", site.line());
-                    }
-                    found.push((name, weakening));
+                if found.iter().any(|known| known.used == used && known.to == to) {
+                    continue;
                 }
+                let mut name = format!("no-{half}/{file}-in-{call}");
+                if found.iter().any(|known| known.name == name) {
+                    name += &format!("-line-{}", site.line());
+                }
+                let summary = format!("{from:?} weakened to {to:?} at {file}.rs:{}", site.line());
+                found.push(Weakening { name, summary, used: used.clone(), to });
             }
         }
     };
@@ -88,17 +87,4 @@ pub(super) fn of_the_ring() -> Vec<(String, Weakening)> {
     collect("create");
     SURVEY.set(None);
     found
-}
-
-impl fmt::Display for Weakening {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{:?} weakened to {:?} at {}.rs:{}",
-            self.from,
-            self.to,
-            self.file(),
-            self.site.line()
-        )
-    }
 }

@@ -1,10 +1,8 @@
-//! Adapters for our own queues and for their peers. They use nothing that a user's cannot.
+//! Adapters for our own queues and for crossbeam's. They use nothing that a user's cannot.
 
 #[cfg(feature = "crossbeam")]
 mod crossbeam;
 mod mutex;
-#[cfg(feature = "peers")]
-pub mod peers;
 mod ring;
 
 #[cfg(feature = "crossbeam")]

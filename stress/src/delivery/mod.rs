@@ -9,7 +9,7 @@ mod tally;
 use std::time::Duration;
 
 use history::{Budget, Judgement, Recorder};
-use oracle::{Capability, End, Exit, Room, Script, Subject, Trial};
+use oracle::{Capability, End, Exit, Room, Script, SearchResult, Subject};
 use queue::Overflow;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,8 @@ pub struct Delivery {
     /// How many messages are sent in all.
     pub messages: u32,
     /// How long every thread must be stuck before it is a hang.
-    pub patience_ms: u64,
+    #[serde(rename = "patience_ms")]
+    pub hang_timeout_ms: u64,
 }
 
 impl Delivery {
@@ -55,19 +56,19 @@ impl Delivery {
             && subject.admits(&Script { producers, consumers, ..Script::new(capacity) })
     }
 
-    fn patience(self) -> Duration {
-        Duration::from_millis(self.patience_ms)
+    fn hang_timeout(self) -> Duration {
+        Duration::from_millis(self.hang_timeout_ms)
     }
 }
 
 /// Makes both passes. The counts are those of the first, unless only the second fails.
-pub fn deliver(subject: &Subject, delivery: Delivery, exit: Exit) -> Trial {
-    let mut trial = run::run(subject, delivery, None, exit);
+pub fn deliver(subject: &Subject, delivery: Delivery, exit: Exit) -> SearchResult {
+    let mut result = run::run(subject, delivery, None, exit);
     let capacity = match subject.contract.room(delivery.capacity) {
-        _ if trial.end != End::Passed => return trial,
+        _ if result.end != End::Passed => return result,
         Some(Room::Items(items @ 1..)) => Some(items),
         Some(Room::Unbounded) => None,
-        Some(Room::Items(0) | Room::Rendezvous) | None => return trial,
+        Some(Room::Items(0) | Room::Rendezvous) | None => return result,
     };
     let recorder = Recorder::new(capacity, Overflow::Wait);
     let stamped = Delivery { messages: delivery.messages.min(MOST_STAMPED), ..delivery };
@@ -76,11 +77,11 @@ pub fn deliver(subject: &Subject, delivery: Delivery, exit: Exit) -> Trial {
         return second;
     }
     let history = recorder.history();
-    trial.counts.insert("calls_judged".to_owned(), history.calls().len() as u64);
-    trial.end = match history::judge(&history, subject.contract.relaxation(), Budget::default()) {
+    result.counts.insert("calls_judged".to_owned(), history.calls().len() as u64);
+    result.end = match history::judge(&history, subject.contract.relaxation(), Budget::default()) {
         Judgement::Linearizable => End::Passed,
         Judgement::Violation(finding) => End::Failed(finding),
         Judgement::Inconclusive(reason) => End::Inconclusive(reason),
     };
-    trial
+    result
 }

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use evidence::{Finding, FindingKind, Span, TimeUnit, Timeline};
 use history::{Recorder, Request, ThreadLog};
-use oracle::play::{Outcome, Port};
+use oracle::execute::{ErasedHandle, Outcome};
 use oracle::script::{Handle, Op, Wait};
-use oracle::{Exit, ItemId, Ledger, Script, Subject, Trial};
+use oracle::{Exit, ItemId, Ledger, Script, SearchResult, Subject};
 
 use super::{Delivery, tally::tally};
-use crate::bell::Bell;
+use crate::notifier::Notifier;
 use crate::{scripts::panicked, watchdog};
 
 /// A call that does not wait takes this long only if it, or one that it spins on, was preempted.
@@ -19,21 +19,21 @@ const SLOW_TRY: Duration = Duration::from_millis(1);
 /// A few time slices.
 const REST: Duration = Duration::from_millis(10);
 
-/// What the threads share. The counters are Relaxed: they are for the watchdog and the bells.
-struct Floor {
+/// What the threads share. The counters are Relaxed: they are for the watchdog and the notifiers.
+struct DeliveryState {
     delivery: Delivery,
     /// Producers first, then consumers.
-    posts: Vec<Post>,
+    threads: Vec<ThreadProgress>,
     /// Whether more threads than cores make calls that do not sleep.
     may_form_convoy: bool,
     all_sent: AtomicBool,
-    room: Bell,
-    items: Bell,
+    room: Notifier,
+    items: Notifier,
 }
 
 #[derive(Default)]
 #[repr(align(128))]
-struct Post {
+struct ThreadProgress {
     moved: AtomicUsize,
     /// The item that a producer is pushing.
     item: AtomicU32,
@@ -41,10 +41,10 @@ struct Post {
 }
 
 /// One thread's handle.
-struct Hand<'a> {
-    floor: &'a Floor,
-    post: &'a Post,
-    port: &'a mut dyn Port,
+struct DeliveryThread<'a> {
+    state: &'a DeliveryState,
+    progress: &'a ThreadProgress,
+    erased: &'a mut dyn ErasedHandle,
     log: Option<ThreadLog>,
 }
 
@@ -61,24 +61,26 @@ pub(super) fn run(
     delivery: Delivery,
     recorder: Option<&Recorder>,
     exit: Exit,
-) -> Trial {
+) -> SearchResult {
     let Delivery { capacity, producers, consumers, messages, .. } = delivery;
-    let posts = (0..producers + consumers).map(|_| Post::default()).collect();
+    let threads = (0..producers + consumers).map(|_| ThreadProgress::default()).collect();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let floor = Arc::new(Floor {
+    let state = Arc::new(DeliveryState {
         delivery,
-        posts,
+        threads,
         may_form_convoy: !delivery.blocking && producers + consumers > cores,
         all_sent: false.into(),
-        room: Bell::default(),
-        items: Bell::default(),
+        room: Notifier::default(),
+        items: Notifier::default(),
     });
-    let (watched, hung) = (floor.clone(), floor.clone());
-    std::panic::set_hook(Box::new(move |panic| exit(Trial::new([], panicked(panic).into()))));
+    let (watched, hung) = (state.clone(), state.clone());
+    std::panic::set_hook(Box::new(move |panic| {
+        exit(SearchResult::new([], panicked(panic).into()))
+    }));
     let ledger = Ledger::open(messages + consumers as u32);
     let watch = watchdog::watch(
-        delivery.patience(),
-        move || watched.moved(0..watched.posts.len()),
+        delivery.hang_timeout(),
+        move || watched.moved(0..watched.threads.len()),
         move || exit(hung.hang()),
     );
 
@@ -86,56 +88,57 @@ pub(super) fn run(
     let all = (0..producers as u8)
         .map(Handle::Producer)
         .chain((0..consumers as u8).map(Handle::Consumer));
-    let mut ports: Vec<Box<dyn Port>> =
+    let mut erased_handles: Vec<Box<dyn ErasedHandle>> =
         all.filter_map(|handle| handles.slot(handle).take()).collect();
-    let mut hands = ports.iter_mut().zip(&floor.posts).map(|(port, post)| Hand {
-        floor: &floor,
-        post,
-        port: &mut **port,
-        log: recorder.map(Recorder::thread),
-    });
+    let mut workers =
+        erased_handles.iter_mut().zip(&state.threads).map(|(erased, progress)| DeliveryThread {
+            state: &state,
+            progress,
+            erased: &mut **erased,
+            log: recorder.map(Recorder::thread),
+        });
     let received: Vec<Vec<ItemId>> = std::thread::scope(|threads| {
         let senders: Vec<_> = (0..producers)
-            .zip(hands.by_ref())
-            .map(|(index, mut hand)| {
+            .zip(workers.by_ref())
+            .map(|(index, mut thread)| {
                 threads.spawn(move || {
-                    hand.send(share(delivery, index));
-                    hand
+                    thread.send(share(delivery, index));
+                    thread
                 })
             })
             .collect();
-        let receivers: Vec<_> = hands
-            .map(|mut hand| {
+        let receivers: Vec<_> = workers
+            .map(|mut thread| {
                 threads.spawn(move || {
                     let mut received = Vec::new();
-                    hand.receive(hand.wait(), &mut received);
-                    (hand, received)
+                    thread.receive(thread.wait(), &mut received);
+                    (thread, received)
                 })
             })
             .collect();
-        let mut senders: Vec<Hand<'_>> =
+        let mut senders: Vec<DeliveryThread<'_>> =
             senders.into_iter().flat_map(|sender| sender.join()).collect();
         if delivery.blocking {
             senders[0].send(messages + 1..messages + 1 + consumers as u32);
         }
         // Publishes every push to the consumers' last look.
-        floor.all_sent.store(true, Release);
-        floor.items.ring();
+        state.all_sent.store(true, Release);
+        state.items.notify();
         let mut receivers: Vec<_> =
             receivers.into_iter().flat_map(|receiver| receiver.join()).collect();
         // Only a call that overlaps no other is sure to find whatever is left.
-        let (hand, received) = &mut receivers[0];
-        hand.receive(Wait::No, received);
+        let (thread, received) = &mut receivers[0];
+        thread.receive(Wait::No, received);
         receivers.into_iter().map(|(_, received)| received).collect()
     });
-    drop(ports);
+    drop(erased_handles);
     drop(watch);
     tally(delivery, &received, ledger.audit())
 }
 
-impl Floor {
-    fn moved(&self, posts: Range<usize>) -> usize {
-        self.posts[posts].iter().map(|post| post.moved.load(Relaxed)).sum()
+impl DeliveryState {
+    fn moved(&self, threads: Range<usize>) -> usize {
+        self.threads[threads].iter().map(|progress| progress.moved.load(Relaxed)).sum()
     }
 
     fn pushed(&self) -> usize {
@@ -143,22 +146,27 @@ impl Floor {
     }
 
     fn popped(&self) -> usize {
-        self.moved(self.delivery.producers..self.posts.len())
+        self.moved(self.delivery.producers..self.threads.len())
     }
 
-    fn hang(&self) -> Trial {
+    fn hang(&self) -> SearchResult {
         let prefix = if self.delivery.blocking { "" } else { "try_" };
         let (mut lanes, mut spans, mut stuck) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, post) in self.posts.iter().enumerate() {
+        for (index, progress) in self.threads.iter().enumerate() {
             let (lane, call) = match index.checked_sub(self.delivery.producers) {
                 None => (
                     format!("producer {index}"),
-                    format!("{prefix}push({})", post.item.load(Relaxed)),
+                    format!("{prefix}push({})", progress.item.load(Relaxed)),
                 ),
                 Some(consumer) => (format!("consumer {consumer}"), format!("{prefix}pop()")),
             };
-            spans.push(Span::new(index, 0, Some(1), format!("{} items", post.moved.load(Relaxed))));
-            if !post.is_done.load(Relaxed) {
+            spans.push(Span::new(
+                index,
+                0,
+                Some(1),
+                format!("{} items", progress.moved.load(Relaxed)),
+            ));
+            if !progress.is_done.load(Relaxed) {
                 stuck.push(format!("{lane} in {call}"));
                 spans.push(Span { marked: true, ..Span::new(index, 2, None, call) });
             }
@@ -177,25 +185,27 @@ impl Floor {
             lanes,
             spans,
         };
-        let mut trial =
-            Trial::new([], Finding::new(FindingKind::Hang, message).with_timeline(timeline).into());
-        trial.counts.insert(
+        let mut result = SearchResult::new(
+            [],
+            Finding::new(FindingKind::Hang, message).with_timeline(timeline).into(),
+        );
+        result.counts.insert(
             "delivered".to_owned(),
             self.popped().min(self.delivery.messages as usize) as u64,
         );
-        trial
+        result
     }
 }
 
-impl Hand<'_> {
+impl DeliveryThread<'_> {
     fn wait(&self) -> Wait {
-        if self.floor.delivery.blocking { Wait::Block } else { Wait::No }
+        if self.state.delivery.blocking { Wait::Block } else { Wait::No }
     }
 
     /// Where calls spin on one another, a thread that is preempted in one starts a convoy: each
     /// thread spins away its time slice, and then queues up again. A rest lets the convoy drain.
     fn call(&mut self, op: Op, item: ItemId) -> Outcome {
-        let start = self.floor.may_form_convoy.then(Instant::now);
+        let start = self.state.may_form_convoy.then(Instant::now);
         let outcome = self.logged_call(op, item);
         if start.is_some_and(|start| start.elapsed() > SLOW_TRY) {
             std::thread::sleep(REST);
@@ -204,12 +214,12 @@ impl Hand<'_> {
     }
 
     fn logged_call(&mut self, op: Op, item: ItemId) -> Outcome {
-        let Some(log) = &mut self.log else { return self.port.call(op, item) };
+        let Some(log) = &mut self.log else { return self.erased.call(op, item) };
         let value = u64::from(item.0);
         let request = if matches!(op, Op::Push(_)) { Request::Push(value) } else { Request::Pop };
         let mut outcome = Outcome::Open;
         log.call(request, || {
-            outcome = self.port.call(op, item);
+            outcome = self.erased.call(op, item);
             match (request, &outcome) {
                 (Request::Push(_), Outcome::Done) => history::Op::Pushed(value),
                 (Request::Push(_), Outcome::Closed) => history::Op::PushClosed(value),
@@ -222,37 +232,37 @@ impl Hand<'_> {
         outcome
     }
 
-    fn count(&self, bell: &Bell) {
-        self.post.moved.store(self.post.moved.load(Relaxed) + 1, Relaxed);
-        bell.ring();
+    fn count(&self, notifier: &Notifier) {
+        self.progress.moved.store(self.progress.moved.load(Relaxed) + 1, Relaxed);
+        notifier.notify();
     }
 
     fn send(&mut self, items: Range<u32>) {
-        let floor = self.floor;
-        self.post.is_done.store(false, Relaxed);
+        let state = self.state;
+        self.progress.is_done.store(false, Relaxed);
         for item in items {
-            self.post.item.store(item, Relaxed);
+            self.progress.item.store(item, Relaxed);
             let mut seen = None;
             while self.call(Op::Push(self.wait()), ItemId(item)) != Outcome::Done {
-                floor.room.pause(|| Some(floor.popped()) != seen);
-                seen = Some(floor.popped());
+                state.room.pause(|| Some(state.popped()) != seen);
+                seen = Some(state.popped());
             }
-            self.count(&floor.items);
+            self.count(&state.items);
         }
-        self.post.is_done.store(true, Relaxed);
+        self.progress.is_done.store(true, Relaxed);
     }
 
     fn receive(&mut self, wait: Wait, received: &mut Vec<ItemId>) {
-        let floor = self.floor;
-        let messages = floor.delivery.messages;
-        self.post.is_done.store(false, Relaxed);
+        let state = self.state;
+        let messages = state.delivery.messages;
+        self.progress.is_done.store(false, Relaxed);
         let mut seen = None;
         // The bound stops a queue that gives the same item for ever.
         while received.len() <= 2 * messages as usize {
-            let is_last_look = floor.all_sent.load(Acquire);
+            let is_last_look = state.all_sent.load(Acquire);
             match self.call(Op::Pop(wait), ItemId::BLANK) {
                 Outcome::Item(item) => {
-                    self.count(&floor.room);
+                    self.count(&state.room);
                     if item.0 <= messages || item == ItemId::TORN {
                         received.push(item);
                     } else if wait == Wait::Block {
@@ -261,13 +271,13 @@ impl Hand<'_> {
                 }
                 _ if is_last_look => break,
                 _ => {
-                    floor
+                    state
                         .items
-                        .pause(|| Some(floor.pushed()) != seen || floor.all_sent.load(Relaxed));
-                    seen = Some(floor.pushed());
+                        .pause(|| Some(state.pushed()) != seen || state.all_sent.load(Relaxed));
+                    seen = Some(state.pushed());
                 }
             }
         }
-        self.post.is_done.store(true, Relaxed);
+        self.progress.is_done.store(true, Relaxed);
     }
 }

@@ -1,5 +1,5 @@
 use evidence::{Finding, FindingKind, LOSS_CAUSES};
-use oracle::{Audit, End, ItemId, Trial};
+use oracle::{Audit, End, ItemId, SearchResult};
 
 use super::{Delivery, run::share};
 
@@ -18,7 +18,7 @@ impl Fault {
 }
 
 /// Accounts for every message, from what each consumer received and from the ledger.
-pub(super) fn tally(delivery: Delivery, received: &[Vec<ItemId>], audit: Audit) -> Trial {
+pub(super) fn tally(delivery: Delivery, received: &[Vec<ItemId>], audit: Audit) -> SearchResult {
     let ends: Vec<u32> =
         (0..delivery.producers).map(|producer| share(delivery, producer).end).collect();
     let mut has_arrived = vec![false; delivery.messages as usize];
@@ -61,7 +61,7 @@ pub(super) fn tally(delivery: Delivery, received: &[Vec<ItemId>], audit: Audit) 
         .find(|(_, _, fault)| fault.count > 0)
         .map_or(End::Passed, |(name, kind, fault)| finding(name, kind.clone(), *fault).into());
     let delivered = ("delivered", u64::from(delivery.messages) - lost.count);
-    Trial::new(
+    SearchResult::new(
         [delivered].into_iter().chain(faults.map(|(name, _, fault)| (name, fault.count))),
         end,
     )
@@ -86,14 +86,14 @@ mod tests {
             consumers: 2,
             blocking: false,
             messages: 8,
-            patience_ms: 0,
+            hang_timeout_ms: 0,
         };
         // The producers send 1 to 4 and 5 to 8.
         let received = [vec![5, 2, 1, 6, u32::MAX], vec![3, 6, 0, 8]]
             .map(|items| items.into_iter().map(ItemId).collect());
-        let trial = tally(delivery, &received, Audit { leaked: 3, ..Audit::default() });
-        let counts: Vec<u64> = trial.counts.values().copied().collect();
-        assert_eq!(counts, [6, 2, 1, 1, 2, 3, 0], "{:?}", trial.counts);
-        assert!(matches!(trial.end, End::Failed(finding) if finding.kind == FindingKind::Lost));
+        let result = tally(delivery, &received, Audit { leaked: 3, ..Audit::default() });
+        let counts: Vec<u64> = result.counts.values().copied().collect();
+        assert_eq!(counts, [6, 2, 1, 1, 2, 3, 0], "{:?}", result.counts);
+        assert!(matches!(result.end, End::Failed(finding) if finding.kind == FindingKind::Lost));
     }
 }

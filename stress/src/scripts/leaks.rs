@@ -6,12 +6,12 @@ use evidence::{Finding, FindingKind};
 use fastrand::Rng;
 use oracle::Script;
 
-use super::host::{Pace, Sample};
+use super::hooks::{RoundTiming, Sample};
 use super::round::Round;
 
 /// A leak is this many rounds that leave memory behind, with none in between that gives any back.
 /// One thread leaks in every round or never, so it can be asked for more than any cache holds.
-const ROUNDS_ALONE: u32 = 300;
+const ROUNDS_SEQUENTIAL: u32 = 300;
 const ROUNDS_RACING: u32 = 24;
 /// For each round that has left memory behind, a race is kept going this long for the next.
 const PURSUIT: Duration = Duration::from_millis(20);
@@ -23,7 +23,7 @@ pub(super) struct Leaks {
     leaking_rounds: u32,
     leaked_bytes: isize,
     last_round_leaked: bool,
-    last_leak: Option<(Pace, Instant)>,
+    last_leak: Option<(RoundTiming, Instant)>,
 }
 
 impl Leaks {
@@ -38,16 +38,16 @@ impl Leaks {
         }
     }
 
-    pub(super) fn judge(&mut self, round: &Round, pace: Pace) -> Option<Finding> {
+    pub(super) fn judge(&mut self, round: &Round, timing: RoundTiming) -> Option<Finding> {
         self.last_round_leaked = round.heap_bytes > 0 && !self.is_excused;
         if self.last_round_leaked {
             self.leaking_rounds += 1;
             self.leaked_bytes += round.heap_bytes;
-            self.last_leak = Some((pace, Instant::now()));
+            self.last_leak = Some((timing, Instant::now()));
         } else if round.heap_bytes < 0 {
             (self.leaking_rounds, self.leaked_bytes, self.last_leak) = (0, 0, None);
         }
-        if self.leaking_rounds >= if self.is_race { ROUNDS_RACING } else { ROUNDS_ALONE } {
+        if self.leaking_rounds >= if self.is_race { ROUNDS_RACING } else { ROUNDS_SEQUENTIAL } {
             let (rounds, bytes) = (self.leaking_rounds, self.leaked_bytes);
             let message = format!(
                 "{rounds} runs of these calls left {bytes} heap bytes behind, with every handle dropped"
@@ -66,9 +66,9 @@ impl Leaks {
         }
     }
 
-    /// Half of the time, the pace of the last round that leaked, which may well do so again.
-    pub(super) fn pace_to_repeat(&self, rng: &mut Rng) -> Option<Pace> {
-        self.last_leak.filter(|_| rng.bool()).map(|(pace, _)| pace)
+    /// Half of the time, the timing of the last round that leaked, which may well do so again.
+    pub(super) fn timing_to_repeat(&self, rng: &mut Rng) -> Option<RoundTiming> {
+        self.last_leak.filter(|_| rng.bool()).map(|(timing, _)| timing)
     }
 }
 

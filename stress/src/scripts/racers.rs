@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{LazyLock, Mutex, Once, PoisonError};
 
 use oracle::Script;
-use oracle::play::Handles;
+use oracle::execute::Handles;
 
-use crate::bell::Bell;
+use crate::notifier::Notifier;
 
 /// A lane's handles that are left, and the heap bytes that its calls took.
 type Finish = (Handles, isize);
@@ -20,39 +20,39 @@ struct Racer {
     finish: Mutex<Option<Finish>>,
     /// Set with a task, and cleared with its finish; the mutexes carry the data.
     is_busy: AtomicBool,
-    bell: Bell,
+    notifier: Notifier,
 }
 
 #[derive(Default)]
-struct Track {
+struct RacerPool {
     /// The calling thread runs the first task itself, so a race of two needs only two cores.
     racers: [Racer; Script::MAX_THREADS - 1],
     /// How many of the round's threads have yet to reach the start.
     awaited: AtomicUsize,
-    start: Bell,
+    start: Notifier,
 }
 
-static TRACK: LazyLock<Track> = LazyLock::new(Track::default);
+static POOL: LazyLock<RacerPool> = LazyLock::new(RacerPool::default);
 
 fn replace<T>(slot: &Mutex<Option<T>>, value: Option<T>) -> Option<T> {
     std::mem::replace(&mut slot.lock().unwrap_or_else(PoisonError::into_inner), value)
 }
 
 fn start_together() {
-    TRACK.awaited.fetch_sub(1, AcqRel);
-    TRACK.start.ring();
-    TRACK.start.wait_until(|| TRACK.awaited.load(Acquire) == 0);
+    POOL.awaited.fetch_sub(1, AcqRel);
+    POOL.start.notify();
+    POOL.start.wait_until(|| POOL.awaited.load(Acquire) == 0);
 }
 
 impl Racer {
     fn serve(&self) {
         loop {
-            self.bell.wait_until(|| self.is_busy.load(Acquire));
+            self.notifier.wait_until(|| self.is_busy.load(Acquire));
             let task = replace(&self.task, None).expect("a busy racer has a task");
             start_together();
             replace(&self.finish, Some(task()));
             self.is_busy.store(false, Release);
-            self.bell.ring();
+            self.notifier.notify();
         }
     }
 }
@@ -64,21 +64,21 @@ pub(super) fn race(mut tasks: Vec<Task>) -> Vec<Finish> {
     }
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        TRACK.racers.iter().for_each(|racer| _ = std::thread::spawn(|| racer.serve()))
+        POOL.racers.iter().for_each(|racer| _ = std::thread::spawn(|| racer.serve()))
     });
 
-    TRACK.awaited.store(tasks.len(), Release);
+    POOL.awaited.store(tasks.len(), Release);
     let own = tasks.remove(0);
-    let racers = &TRACK.racers[..tasks.len()];
+    let racers = &POOL.racers[..tasks.len()];
     for (racer, task) in racers.iter().zip(tasks) {
         replace(&racer.task, Some(task));
         racer.is_busy.store(true, Release);
-        racer.bell.ring();
+        racer.notifier.notify();
     }
     start_together();
     let mut finishes = vec![own()];
     for racer in racers {
-        racer.bell.wait_until(|| !racer.is_busy.load(Acquire));
+        racer.notifier.wait_until(|| !racer.is_busy.load(Acquire));
         finishes.extend(replace(&racer.finish, None));
     }
     finishes

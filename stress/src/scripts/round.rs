@@ -1,15 +1,15 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use oracle::play::{Handles, Log, Stage};
+use oracle::execute::{Handles, Log, ScenarioRun};
 use oracle::script::Lane;
 use oracle::{Audit, ItemId, Ledger, Opener, Script};
 
-use super::host::{Clocks, Pace, RealHost, Sample};
+use super::hooks::{Clocks, RoundTiming, Sample, ThreadHooks};
 use super::racers;
 
 /// What the rounds of one script share with their threads and the watchdog.
-pub(super) struct Arena {
+pub(super) struct SharedRun {
     pub(super) script: Script,
     pub(super) log: Log,
     pub(super) rounds: AtomicUsize,
@@ -25,7 +25,7 @@ pub(super) struct Round {
     pub(super) samples: Vec<Sample>,
 }
 
-impl Arena {
+impl SharedRun {
     pub(super) fn new(script: Script, opener: Opener) -> Self {
         Self {
             script,
@@ -36,37 +36,37 @@ impl Arena {
         }
     }
 
-    fn stage<'a>(&'a self, host: &'a RealHost<'_>) -> Stage<'a> {
-        Stage { script: &self.script, log: &self.log, host }
+    fn run<'a>(&'a self, hooks: &'a ThreadHooks<'_>) -> ScenarioRun<'a> {
+        ScenarioRun { script: &self.script, log: &self.log, hooks }
     }
 
-    pub(super) fn play(self: &Arc<Self>, pace: Pace) -> Round {
+    pub(super) fn execute(self: &Arc<Self>, timing: RoundTiming) -> Round {
         let ledger = Ledger::open(self.script.items());
         if let Some(item) = self.script.panicking_item {
             ledger.panic_on_drop(ItemId(item));
         }
-        let host = RealHost::new(&self.clocks, 0, pace);
-        let mut handles = self.stage(&host).open(self.opener);
+        let hooks = ThreadHooks::new(&self.clocks, 0, timing);
+        let mut handles = self.run(&hooks).open(self.opener);
         let task = |lane| {
-            let (arena, lent) = (self.clone(), handles.lend(&self.script, lane));
-            Box::new(move || arena.race(lane, lent, pace)) as racers::Task
+            let (shared, lent) = (self.clone(), handles.lend(&self.script, lane));
+            Box::new(move || shared.race(lane, lent, timing)) as racers::Task
         };
         let mut heap_bytes = 0;
         for (left, bytes) in racers::race(self.script.racing_lanes().map(task).collect()) {
             handles.take_back(left);
             heap_bytes += bytes;
         }
-        self.stage(&host).close(handles);
+        self.run(&hooks).close(handles);
         Round {
             audit: ledger.audit(),
-            heap_bytes: heap_bytes + host.heap_bytes.get(),
-            samples: host.samples.take(),
+            heap_bytes: heap_bytes + hooks.heap_bytes.get(),
+            samples: hooks.samples.take(),
         }
     }
 
-    fn race(&self, lane: Lane, mut handles: Handles, pace: Pace) -> (Handles, isize) {
-        let host = RealHost::new(&self.clocks, lane.thread(), pace);
-        self.stage(&host).play(lane, &mut handles);
-        (handles, host.heap_bytes.get())
+    fn race(&self, lane: Lane, mut handles: Handles, timing: RoundTiming) -> (Handles, isize) {
+        let hooks = ThreadHooks::new(&self.clocks, lane.thread(), timing);
+        self.run(&hooks).execute(lane, &mut handles);
+        (handles, hooks.heap_bytes.get())
     }
 }

@@ -19,15 +19,15 @@ static STALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// The thread to be stalled. It must outlive every call of [`stall`](Self::stall).
 #[derive(Default)]
-pub(super) struct Victim(AtomicUsize);
+pub(super) struct StallTarget(AtomicUsize);
 
-impl Victim {
-    pub(super) fn become_it(&self) {
+impl StallTarget {
+    pub(super) fn choose_this_thread(&self) {
         // SAFETY: it has no preconditions.
         self.0.store(unsafe { libc::pthread_self() } as usize, Relaxed);
     }
 
-    /// Returns once the victim's stall has begun, or is late.
+    /// Returns once the target's stall has begun, or is late.
     pub(super) fn stall(&self) {
         static INSTALLED: Once = Once::new();
         INSTALLED.call_once(|| {
@@ -37,7 +37,7 @@ impl Victim {
         });
         let (thread, stalls) = (self.0.load(Relaxed), STALLS.load(Relaxed));
         if thread != 0 {
-            // SAFETY: the thread is alive: it is a racer, which never ends, or plays this script.
+            // SAFETY: the thread is alive: it is a racer, which never ends, or executes this script.
             unsafe { libc::pthread_kill(thread as libc::pthread_t, SIGNAL) };
             spin(LONGEST_DELIVERY, || STALLS.load(Relaxed) != stalls);
         }

@@ -1,0 +1,16 @@
+use oracle::{Adapter, Push};
+use stress::CountingAllocator;
+
+use crate::receipts::Words;
+
+/// The heap that a full queue holds, or none if no allocation was seen.
+pub(crate) fn bytes_when_full<A: Adapter<Words<N>>, const N: usize>(
+    capacity: usize,
+) -> Option<usize> {
+    let before = CountingAllocator::balance();
+    let mut queue = std::hint::black_box(A::create(capacity));
+    for _ in 0..capacity {
+        let _: Push<_> = A::try_push(&mut queue.0, Words::default());
+    }
+    Some(CountingAllocator::balance().wrapping_sub(before)).filter(|&bytes| bytes > 0)
+}

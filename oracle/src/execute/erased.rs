@@ -1,0 +1,158 @@
+use std::task::{Context, Poll};
+
+use super::Outcome;
+use crate::script::{Op, Wait};
+use crate::{Adapter, Capabilities, ItemId, LocalFuture, Pop, Reserve, Tracked};
+
+/// A future or stream of a queue, with its item type erased.
+pub type Poller<'a> = Box<dyn FnMut(&mut Context<'_>) -> Poll<Outcome> + 'a>;
+
+/// Something that borrows a handle.
+pub enum Borrow<'a> {
+    /// A future or stream.
+    Poller(Poller<'a>),
+    /// Reserved room, to be filled with the item of this identity.
+    Permit(Box<dyn FnOnce(ItemId) + 'a>),
+    /// A read guard, which lives until this is dropped.
+    Guard(Box<dyn FnOnce() + 'a>),
+}
+
+/// One handle of a queue, with its types erased. Calls that its subject does not
+/// [`offer`](crate::Subject::offers) panic.
+pub trait ErasedHandle: Send {
+    /// Makes a call that borrows nothing and awaits nothing. It pushes items from `item` on.
+    fn call(&mut self, op: Op, item: ItemId) -> Outcome;
+
+    /// Makes a call that [`borrows`](Op::borrows) the handle if it succeeds.
+    fn lend(&mut self, op: Op, item: ItemId) -> (Outcome, Option<Borrow<'_>>);
+}
+
+type CapabilitiesOf<A, T> =
+    Capabilities<<A as Adapter<T>>::Producer, <A as Adapter<T>>::Consumer, T>;
+
+pub(super) struct ErasedProducer<A: Adapter<T>, T: Tracked>(
+    pub(super) A::Producer,
+    pub(super) CapabilitiesOf<A, T>,
+);
+
+pub(super) struct ErasedConsumer<A: Adapter<T>, T: Tracked>(
+    pub(super) A::Consumer,
+    pub(super) CapabilitiesOf<A, T>,
+);
+
+pub(super) fn declared<F>(capability: Option<F>) -> F {
+    capability.expect("scripts use only what the adapter declares")
+}
+
+fn done<R>(_result: R) -> Outcome {
+    Outcome::Done
+}
+
+fn polled<'a, R: Into<Outcome> + 'a>(
+    mut future: LocalFuture<'a, R>,
+) -> (Outcome, Option<Borrow<'a>>) {
+    let poller = move |context: &mut Context<'_>| future.as_mut().poll(context).map(R::into);
+    (Outcome::Done, Some(Borrow::Poller(Box::new(poller))))
+}
+
+impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedProducer<A, T> {
+    fn call(&mut self, op: Op, item: ItemId) -> Outcome {
+        let Self(producer, can) = self;
+        match op {
+            Op::Push(Wait::No) => A::try_push(producer, T::new(item)).into(),
+            Op::Push(wait) => match wait.timeout() {
+                Some(timeout) => declared(can.push_timeout)(producer, T::new(item), timeout).into(),
+                None => declared(can.push)(producer, T::new(item)).into(),
+            },
+            Op::Overwrite => declared(can.overwrite)(producer, T::new(item)).into(),
+            Op::PushBatch { items, spare } => {
+                let batch =
+                    (0..items.into()).map(|offset: u32| T::new(ItemId(item.0 + offset))).collect();
+                let room = usize::from(items) + usize::from(spare);
+                Outcome::Count(declared(can.push_batch)(producer, room, batch))
+            }
+            Op::Len => Outcome::Count(declared(can.producer_len)(producer)),
+            Op::IsFull => Outcome::Flag(declared(can.is_full)(producer)),
+            Op::Close => {
+                declared(can.producer_close)(producer);
+                Outcome::Done
+            }
+            Op::Clone => done(declared(can.clone_producer)(producer)),
+            _ => unreachable!("a producer has no call {op:?}"),
+        }
+    }
+
+    fn lend(&mut self, op: Op, item: ItemId) -> (Outcome, Option<Borrow<'_>>) {
+        let Self(producer, can) = self;
+        match op {
+            Op::StartPush => polled(declared(can.push_async)(producer, T::new(item))),
+            Op::Reserve => match declared(can.reserve)(producer) {
+                Reserve::Permit(fill) => {
+                    (Outcome::Done, Some(Borrow::Permit(Box::new(|id| fill(T::new(id))))))
+                }
+                Reserve::Full => (Outcome::Full, None),
+                Reserve::Closed => (Outcome::Closed, None),
+            },
+            _ => unreachable!("a producer lends nothing to {op:?}"),
+        }
+    }
+}
+
+impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedConsumer<A, T> {
+    fn call(&mut self, op: Op, _item: ItemId) -> Outcome {
+        let Self(consumer, can) = self;
+        match op {
+            Op::Pop(Wait::No) => A::try_pop(consumer).into(),
+            Op::Pop(wait) => match wait.timeout() {
+                Some(timeout) => declared(can.pop_timeout)(consumer, timeout).into(),
+                None => declared(can.pop)(consumer).into(),
+            },
+            Op::PopBatch(items) => Outcome::Items(
+                declared(can.pop_batch)(consumer, items.into()).iter().map(T::id).collect(),
+            ),
+            Op::Discard(items) => Outcome::Count(declared(can.discard)(consumer, items.into())),
+            Op::Clear => {
+                declared(can.clear)(consumer);
+                Outcome::Done
+            }
+            Op::Iterate => {
+                let mut seen = Vec::new();
+                declared(can.iterate)(consumer, &mut |item| {
+                    assert!(seen.len() < 1 << 24, "the iteration does not end");
+                    seen.push(item.id());
+                });
+                Outcome::Items(seen.into())
+            }
+            Op::Len => Outcome::Count(declared(can.consumer_len)(consumer)),
+            Op::IsEmpty => Outcome::Flag(declared(can.is_empty)(consumer)),
+            Op::Close => {
+                declared(can.consumer_close)(consumer);
+                Outcome::Done
+            }
+            Op::Clone => done(declared(can.clone_consumer)(consumer)),
+            _ => unreachable!("a consumer has no call {op:?}"),
+        }
+    }
+
+    fn lend(&mut self, op: Op, _item: ItemId) -> (Outcome, Option<Borrow<'_>>) {
+        let Self(consumer, can) = self;
+        match op {
+            Op::StartPop => polled(declared(can.pop_async)(consumer)),
+            Op::StartStream => {
+                let mut stream = declared(can.stream)(consumer);
+                polled(Box::pin(std::future::poll_fn(move |context| {
+                    stream.as_mut().poll_next(context).map(Pop::or_closed)
+                })))
+            }
+            Op::Hold => match declared(can.hold)(consumer) {
+                Pop::Item(guard) => {
+                    (Outcome::Item(guard.id()), Some(Borrow::Guard(Box::new(|| drop(guard)))))
+                }
+                Pop::Empty => (Outcome::Empty, None),
+                Pop::Closed => (Outcome::Closed, None),
+                Pop::TimedOut => (Outcome::TimedOut, None),
+            },
+            _ => unreachable!("a consumer lends nothing to {op:?}"),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+use super::Outcome;
+use super::erased::{ErasedConsumer, ErasedHandle, ErasedProducer, declared};
+use crate::script::{Handle, Lane, Op, Wait};
+use crate::{Adapter, Capabilities, ItemId, Script, Tracked};
+
+/// The handles of one queue that one thread holds.
+#[derive(Default)]
+pub struct Handles([Option<Box<dyn ErasedHandle>>; 2 * Script::MAX_HANDLES]);
+
+pub(crate) fn open<A: Adapter<T>, T: Tracked>(script: &Script) -> Handles {
+    let can = Capabilities::of::<A>();
+    let (producer, consumer) = A::create(script.capacity);
+    let mut handles = Handles::default();
+    for number in 1..script.producers as u8 {
+        let clone = declared(can.clone_producer)(&producer);
+        *handles.slot(Handle::Producer(number)) =
+            Some(Box::new(ErasedProducer::<A, T>(clone, can.clone())));
+    }
+    for number in 1..script.consumers as u8 {
+        let clone = declared(can.clone_consumer)(&consumer);
+        *handles.slot(Handle::Consumer(number)) =
+            Some(Box::new(ErasedConsumer::<A, T>(clone, can.clone())));
+    }
+    *handles.slot(Handle::Producer(0)) =
+        Some(Box::new(ErasedProducer::<A, T>(producer, can.clone())));
+    *handles.slot(Handle::Consumer(0)) = Some(Box::new(ErasedConsumer::<A, T>(consumer, can)));
+    handles
+}
+
+impl Handles {
+    /// Where this handle is kept; empty if it is dropped or held elsewhere.
+    pub fn slot(&mut self, handle: Handle) -> &mut Option<Box<dyn ErasedHandle>> {
+        &mut self.0[handle.index()]
+    }
+
+    /// Pushes and pops a blank item `times` times. Returns the first wrong outcome, if any.
+    pub(super) fn turn(&mut self, times: u32) -> Outcome {
+        let [Some(producer), Some(consumer), ..] = &mut self.0 else {
+            unreachable!("the queue is new")
+        };
+        for _ in 0..times {
+            match producer.call(Op::Push(Wait::No), ItemId::BLANK) {
+                Outcome::Done => {}
+                wrong => return wrong,
+            }
+            match consumer.call(Op::Pop(Wait::No), ItemId::BLANK) {
+                Outcome::Item(ItemId::BLANK) => {}
+                wrong => return wrong,
+            }
+        }
+        Outcome::Done
+    }
+
+    /// Takes out the handles that a lane uses.
+    pub fn lend(&mut self, script: &Script, lane: Lane) -> Self {
+        let mut lent = Self::default();
+        for step in script.blocks(lane).flat_map(|(_, steps)| steps) {
+            if let Some(erased) = self.slot(step.handle).take() {
+                *lent.slot(step.handle) = Some(erased);
+            }
+        }
+        lent
+    }
+
+    /// Puts back what a lane has not dropped.
+    pub fn take_back(&mut self, lent: Self) {
+        for (slot, erased) in self.0.iter_mut().zip(lent.0).filter(|(_, erased)| erased.is_some()) {
+            *slot = erased;
+        }
+    }
+}

@@ -1,0 +1,183 @@
+use std::panic::{self, AssertUnwindSafe};
+
+use super::borrowed::Borrowed;
+use super::{Borrow, Call, ErasedHandle, Handles, Outcome, ScenarioRun};
+use crate::script::{Handle, Lane, Op, Step, Wait};
+use crate::{ItemId, ItemKind, Ledger, Script};
+
+const HANDLES: usize = 2 * Script::MAX_HANDLES;
+
+/// A future that wakes itself at every poll is polled this often, and then taken to be asleep.
+const MAX_SETTLING_ROUNDS: usize = 64;
+
+/// Executes one lane.
+pub(super) struct Interpreter<'a> {
+    run: ScenarioRun<'a>,
+    lane: Lane,
+    pub(super) handles: &'a mut Handles,
+    /// By `Handle::index`. While an entry is filled, its handle is neither used nor dropped.
+    borrowed: [Option<Borrowed>; HANDLES],
+    next_item: ItemId,
+}
+
+impl<'a> Interpreter<'a> {
+    pub(super) fn new(run: ScenarioRun<'a>, lane: Lane, handles: &'a mut Handles) -> Self {
+        Self {
+            run,
+            lane,
+            handles,
+            borrowed: Default::default(),
+            next_item: run.script.first_item(lane),
+        }
+    }
+
+    pub(super) fn execute(mut self) {
+        for (times, steps) in self.run.script.blocks(self.lane) {
+            for lap in 1..=times {
+                // After an item's panic the queue's state is unknown; all that is left is to drop it.
+                for &step in steps.iter().take_while(|_| !Ledger::has_panicked()) {
+                    self.step(step);
+                }
+                self.run.hooks.lap(lap, times);
+            }
+        }
+        for index in 0..HANDLES {
+            self.step(Handle::from_index(index).does(Op::Release));
+        }
+    }
+
+    pub(super) fn step(&mut self, step: Step) {
+        let item = if self.run.script.item == ItemKind::ZeroSized {
+            ItemId::BLANK
+        } else {
+            self.next_item
+        };
+        self.next_item.0 += step.op.items();
+        let index = step.handle.index();
+        match (step.op, &self.borrowed[index]) {
+            (Op::Settle, _) => self.settle(),
+            (Op::Poll | Op::PollNewWaker, Some(borrowed)) if borrowed.can_be_polled() => {
+                self.poll(step)
+            }
+            (Op::Commit, Some(Borrowed { borrow: Borrow::Permit(_), .. }))
+            | (Op::Release, Some(_)) => {
+                self.record(step, item, |interpreter| {
+                    match interpreter.borrowed[index].take().map(|borrowed| borrowed.borrow) {
+                        Some(Borrow::Permit(fill)) if step.op == Op::Commit => fill(item),
+                        borrow => drop(borrow),
+                    }
+                    Outcome::Done
+                });
+            }
+            (Op::Poll | Op::PollNewWaker | Op::Commit | Op::Release, _) | (_, Some(_)) => {}
+            (_, None) if self.handles.slot(step.handle).is_none() => {}
+            (_, None) => self.record(step, item, |interpreter| interpreter.call(step, item)),
+        }
+    }
+
+    /// Makes a call on a handle that exists and is not borrowed.
+    fn call(&mut self, Step { handle, op }: Step, item: ItemId) -> Outcome {
+        let hooks = self.run.hooks;
+        if op == Op::Drop {
+            drop(self.handles.slot(handle).take());
+            return Outcome::Done;
+        }
+        let erased: &mut dyn ErasedHandle =
+            self.handles.slot(handle).as_deref_mut().expect("the handle exists");
+        match op {
+            Op::Push(Wait::Await) | Op::Pop(Wait::Await) => {
+                let start = if op == Op::Push(Wait::Await) { Op::StartPush } else { Op::StartPop };
+                match erased.lend(start, item) {
+                    (_, Some(Borrow::Poller(mut poller))) => hooks.block_on(&mut poller),
+                    _ => unreachable!("starting a future lends a future"),
+                }
+            }
+            Op::Push(Wait::Brief) | Op::Pop(Wait::Brief) => {
+                let began = hooks.clock();
+                match erased.call(op, item) {
+                    Outcome::TimedOut if Some(hooks.clock() - began) < Wait::Brief.timeout() => {
+                        Outcome::TimedOutEarly
+                    }
+                    outcome => outcome,
+                }
+            }
+            _ if op.borrows() => {
+                let (outcome, borrow) = erased.lend(op, item);
+                // SAFETY: the erased is boxed, so it does not move; `step` leaves it alone while
+                // `borrowed` holds the borrow; and the borrow is dropped with `self`, which borrows it.
+                let borrow = unsafe {
+                    std::mem::transmute::<Option<Borrow<'_>>, Option<Borrow<'static>>>(borrow)
+                };
+                self.borrowed[handle.index()] = borrow.map(|borrow| Borrowed::new(op, borrow));
+                outcome
+            }
+            Op::Push(Wait::No) | Op::Pop(Wait::No) | Op::Len | Op::IsEmpty | Op::IsFull => {
+                let first = erased.call(op, item);
+                if !matches!(
+                    first,
+                    Outcome::Full | Outcome::Empty | Outcome::Count(_) | Outcome::Flag(_)
+                ) {
+                    return first;
+                }
+                let mut later = (1..hooks.max_retries()).map(|_| erased.call(op, item));
+                later.find(|answer| *answer != first).unwrap_or(first)
+            }
+            _ => erased.call(op, item),
+        }
+    }
+
+    fn poll(&mut self, step: Step) {
+        self.record(step, ItemId::BLANK, |interpreter| {
+            let slot = &mut interpreter.borrowed[step.handle.index()];
+            let mut borrowed = slot.take().expect("there is a future to poll");
+            let (outcome, goes_on) = borrowed.poll(step.op == Op::PollNewWaker);
+            *slot = goes_on.then_some(borrowed);
+            outcome
+        });
+    }
+
+    /// Does what an executor would: polls whatever has been woken, until nothing has.
+    fn settle(&mut self) {
+        for _ in 0..MAX_SETTLING_ROUNDS {
+            let mut is_quiet = true;
+            for index in 0..HANDLES {
+                if self.borrowed[index].as_ref().is_some_and(Borrowed::is_woken) {
+                    self.poll(Handle::from_index(index).does(Op::Poll));
+                    is_quiet = false;
+                }
+            }
+            if is_quiet {
+                break;
+            }
+        }
+        for index in 0..HANDLES {
+            if self.borrowed[index].as_ref().is_some_and(Borrowed::is_waiting) {
+                self.record(Handle::from_index(index).does(Op::Settle), ItemId::BLANK, |_| {
+                    Outcome::Asleep
+                });
+            }
+        }
+    }
+
+    pub(super) fn record(
+        &mut self,
+        Step { handle, op }: Step,
+        item: ItemId,
+        call: impl FnOnce(&mut Self) -> Outcome,
+    ) {
+        let ScenarioRun { log, hooks, .. } = self.run;
+        let (lane, now) = (self.lane, hooks.display_time());
+        log.open(Call { lane, handle, op, item, outcome: Outcome::Open, start: now, end: now });
+        hooks.enter(op);
+        let outcome =
+            panic::catch_unwind(AssertUnwindSafe(|| call(self))).unwrap_or_else(|payload| {
+                if Ledger::has_panicked() {
+                    Outcome::Unwound
+                } else {
+                    panic::resume_unwind(payload)
+                }
+            });
+        let stamps = hooks.leave(&outcome);
+        log.complete(lane, outcome, stamps);
+    }
+}

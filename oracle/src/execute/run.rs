@@ -1,0 +1,79 @@
+use std::time::Duration;
+
+use super::{Handles, Log, Outcome, Poller, interpreter::Interpreter};
+use crate::script::{Handle, Lane, Op};
+use crate::{ItemId, Opener, Script};
+
+/// What an engine does around each call.
+pub trait CallHooks {
+    /// The time for display, which orders nothing.
+    fn display_time(&self) -> u64;
+
+    /// Called just before a call.
+    fn enter(&self, op: Op);
+
+    /// Called just after it; returns its start and end stamps.
+    fn leave(&self, outcome: &Outcome) -> (u64, u64);
+
+    /// The clock that timed calls go by.
+    fn clock(&self) -> Duration;
+
+    /// Polls until ready, and sleeps in between until woken.
+    fn block_on(&self, poller: &mut Poller<'_>) -> Outcome;
+
+    /// How often a call that does not wait is made, with nothing in between, for as long as it
+    /// changes nothing and its answer stays the same. Only the last is recorded.
+    fn max_retries(&self) -> u32 {
+        1
+    }
+
+    /// Called after each pass through a repeated block of the first lane.
+    fn lap(&self, _lap: u32, _laps: u32) {}
+}
+
+/// One run of a script, as one thread sees it.
+#[derive(Clone, Copy)]
+pub struct ScenarioRun<'a> {
+    /// The script, which the subject must [`admit`](crate::Subject::admits).
+    pub script: &'a Script,
+    /// Where the calls are recorded.
+    pub log: &'a Log,
+    /// The engine.
+    pub hooks: &'a dyn CallHooks,
+}
+
+impl ScenarioRun<'_> {
+    /// Makes the queue and executes the first lane.
+    pub fn open(self, opener: Opener) -> Handles {
+        self.log.clear();
+        let mut handles = Handles::default();
+        let mut interpreter = Interpreter::new(self, Lane::Before, &mut handles);
+        interpreter.record(Handle::Producer(0).does(Op::Create), ItemId::BLANK, |interpreter| {
+            *interpreter.handles = opener(self.script);
+            Outcome::Done
+        });
+        if self.script.offset > 0 {
+            let step = Handle::Producer(0).does(Op::Offset(self.script.offset));
+            interpreter.record(step, ItemId::BLANK, |interpreter| {
+                interpreter.handles.turn(self.script.offset)
+            });
+        }
+        interpreter.execute();
+        handles
+    }
+
+    /// Executes one lane.
+    pub fn execute(self, lane: Lane, handles: &mut Handles) {
+        Interpreter::new(self, lane, handles).execute();
+    }
+
+    /// Executes the last lane and drops the handles that are left.
+    pub fn close(self, mut handles: Handles) {
+        self.execute(Lane::After, &mut handles);
+        let mut interpreter = Interpreter::new(self, Lane::After, &mut handles);
+        let producers = (0..self.script.producers as u8).map(Handle::Producer);
+        for handle in producers.chain((0..self.script.consumers as u8).map(Handle::Consumer)) {
+            interpreter.step(handle.does(Op::Drop));
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use evidence::{Counts, Finding};
+use serde::{Deserialize, Serialize};
+
+use crate::ordering::OrderingUse;
+
+/// What an engine made of one script or program.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SearchResult {
+    /// What it counted, such as `schedules`.
+    pub counts: Counts,
+    /// How it ended.
+    pub end: End,
+    /// The orderings that raced, if it was asked to list them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub orderings: Vec<OrderingUse>,
+}
+
+/// How a [`SearchResult`] ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum End {
+    /// The search found nothing, and ran to its end: all of a sample, or all within its bounds.
+    Passed,
+    /// It found this.
+    Failed(Box<Finding>),
+    /// It found nothing, but could not do what was asked, for this reason.
+    Inconclusive(String),
+    /// The process died without saying why. Only the process that started it can report this.
+    Crashed(String),
+}
+
+/// The exit status of a process in which qverify itself went wrong.
+pub const OWN_FAULT_STATUS: i32 = 70;
+
+/// Reports a result and ends the process. Engines call it when threads are stuck or memory may be
+/// damaged, since neither can be unwound.
+pub type Exit = fn(SearchResult) -> !;
+
+impl SearchResult {
+    /// A result with these counts.
+    pub fn new<'a>(counts: impl IntoIterator<Item = (&'a str, u64)>, end: End) -> Self {
+        Self {
+            counts: counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect(),
+            end,
+            orderings: Vec::new(),
+        }
+    }
+}
+
+impl From<Finding> for End {
+    fn from(finding: Finding) -> Self {
+        Self::Failed(Box::new(finding))
+    }
+}

@@ -1,0 +1,46 @@
+use evidence::{Finding, FindingKind};
+use oracle::End;
+use oracle::execute::plan;
+use serde::{Deserialize, Serialize};
+
+use crate::worker::WorkItem;
+
+/// What reproduces a finding.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub(crate) target: String,
+    #[serde(rename = "task")]
+    pub(crate) work: WorkItem,
+}
+
+/// A work item that failed.
+pub(super) struct Failure {
+    pub(super) work: WorkItem,
+    pub(super) finding: Finding,
+}
+
+impl Failure {
+    /// The failure that a result shows, if any. A crash is the checked code's, as ours say so.
+    pub(super) fn of(work: &WorkItem, end: End) -> Option<Self> {
+        let finding = match (end, work) {
+            (End::Failed(finding), _) => *finding,
+            (End::Crashed(how), WorkItem::Script { script, .. }) => {
+                Finding::new(FindingKind::Crash, how).with_timeline(plan(script))
+            }
+            (End::Crashed(how), _) => Finding::new(FindingKind::Crash, how),
+            (End::Passed | End::Inconclusive(_), _) => return None,
+        };
+        Some(Self { work: work.clone(), finding })
+    }
+
+    /// Failures of one class are taken to have one cause.
+    pub(super) fn class(&self) -> (FindingKind, bool) {
+        (self.finding.kind.clone(), self.finding.after_stale_load)
+    }
+
+    /// The finding, with its recipe.
+    pub(super) fn into_finding(self, target: &str) -> Finding {
+        let recipe = Recipe { target: target.to_owned(), work: self.work };
+        Finding { recipe: serde_json::to_value(recipe).ok(), ..self.finding }
+    }
+}
