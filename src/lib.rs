@@ -71,6 +71,7 @@
 //! |---|---|
 //! | Declare timeouts, futures, batches and more | [`Capabilities`] |
 //! | Say how your queue differs from a strict one | [`Contract`] |
+//! | Check a queue whose items must be `Copy` | [`Copied`] |
 //! | Adapt halves that borrow their queue, as in `no_std` crates | [`Half`] |
 //! | Run under shuttle and loom with a plain `cargo test` | [`Model`], [`main!`] |
 //! | Record the calls of a running program, and judge them | [`history`] |
@@ -86,8 +87,8 @@ pub use evidence;
 pub use history;
 pub use model_check::Model;
 pub use oracle::{
-    Adapter, Capabilities, Contract, Half, Item, Joiner, LocalFuture, LocalStream, Pop, Program,
-    Push, ReadGuard, Reserve, Room, Threads,
+    Adapter, Capabilities, Contract, Copied, Half, Item, Joiner, LocalFuture, LocalStream, Pop,
+    Program, Push, ReadGuard, Reserve, Room, Threads,
 };
 pub use queue;
 

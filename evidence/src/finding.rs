@@ -15,6 +15,10 @@ pub struct Finding {
     /// may then be a memory ordering that is too weak.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub after_stale_load: bool,
+    /// Methods of a queue's contract that allow it. A report names them only if the whole check
+    /// was run again with them, and passed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allowed_by: Vec<String>,
     /// The calls or jobs that show it, with the offending ones marked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
@@ -33,6 +37,7 @@ impl Finding {
             kind: kind.into(),
             message: message.into(),
             after_stale_load: false,
+            allowed_by: Vec::new(),
             timeline: None,
             recipe: None,
             replay: None,

@@ -63,6 +63,7 @@ kinds! {
     NeverPushed "never-pushed" "An item came out that was never accepted.";
     Leaked "leaked" "An item was never dropped.";
     DroppedTwice "dropped-twice" "An item was dropped twice.";
+    DroppedLate "dropped-late" "An item was still there after the call that should have dropped it.";
     FalseEmpty "false-empty" "A pop found nothing, though an item was queued.";
     FalseFull "false-full" "A push was refused, though there was room.";
     FalseClosed "false-closed" "A call said \"closed\" too early.";
@@ -73,6 +74,7 @@ kinds! {
     LostWakeUp "lost-wake-up" "A waiter that could go on was not woken.";
     WrongLen "wrong-len" "`len`, `is_empty` or `is_full` gave an impossible answer.";
     WrongIteration "wrong-iteration" "An iteration did not show what was queued.";
+    WrongBatch "wrong-batch" "A batch call miscounted, or damaged the caller's buffer.";
     WrongEviction "wrong-eviction" "A push evicted another item than the oldest, or needlessly.";
     WrongPolicy "wrong-policy" "A full queue did not do what its policy says.";
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use oracle::execute::{CallHooks, Log, Outcome, Poller, ScenarioRun};
 use oracle::judge::{CachingChecker, Pass};
 use oracle::script::Op;
-use oracle::{Exit, Ledger, Opener, Script, SearchResult, Subject};
+use oracle::{End, Exit, Ledger, Opener, Script, SearchResult, Subject};
 
 use crate::rt::{self, Calls, Mutation, Setup};
 use crate::search::{Search, explore};
@@ -50,21 +50,26 @@ impl Run {
     fn execute(&self) {
         let Calls { script, log } = &self.calls;
         let ledger = Ledger::open(script.items());
-        let mut handles = run(&self.calls).open(self.opener);
+        let mut main = run(&self.calls).open(self.opener);
         let spawn = |lane| {
-            let (calls, mut lent) = (self.calls.clone(), handles.lend(script, lane));
+            let (calls, mut lent) = (self.calls.clone(), main.lend(script, lane));
             rt::spawn(move || {
                 run(&calls).execute(lane, &mut lent);
                 lent
             })
         };
         let threads: Vec<_> = script.racing_lanes().map(spawn).collect();
+        run(&self.calls).race(&mut main);
         rt::wait_for_all();
-        threads.into_iter().for_each(|thread| handles.take_back(thread.join()));
-        run(&self.calls).close(handles);
+        threads.into_iter().for_each(|thread| main.take_back(thread.join()));
+        run(&self.calls).close(main);
 
         let judged = self.checker().judge(script, &log.calls(), rt::pass(), ledger.audit());
-        judged.unwrap_or_else(|finding| rt::fail(*finding));
+        match judged {
+            Err(End::Failed(finding)) => rt::fail(*finding),
+            Err(End::Inconclusive(reason)) => rt::give_up(reason),
+            _ => {}
+        }
     }
 
     fn checker(&self) -> MutexGuard<'_, CachingChecker> {

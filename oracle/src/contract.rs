@@ -1,4 +1,5 @@
 use queue::Overflow;
+use serde::{Deserialize, Serialize};
 
 /// The results that a queue's contract allows at any time, true or not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +24,17 @@ pub enum Room {
     Rendezvous,
     /// Any number.
     Unbounded,
+}
+
+impl Room {
+    /// How many items fit.
+    pub(crate) fn items(self) -> usize {
+        match self {
+            Self::Items(items) => items,
+            Self::Rendezvous => 0,
+            Self::Unbounded => usize::MAX,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,16 +64,33 @@ pub struct Contract {
     pub(crate) skips_busy_slots: bool,
     pub(crate) approximate_len: bool,
     pub(crate) cancel_may_lose: bool,
-    pub(crate) waiting_pops_add_room: bool,
-    pub(crate) awaits_alone: bool,
     pub(crate) may_leak_on_panic: bool,
+    room_per_producer: usize,
+    pub(crate) drops_items_with_consumers: bool,
+    pub(crate) drops_items_promptly: bool,
 }
 
-/// A method of [`Contract`], and its name.
-pub(crate) type Allowance = (&'static str, fn(Contract) -> Contract);
-
 macro_rules! allowances {
-    ($($(#[$doc:meta])* $name:ident;)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:ident;)*) => {
+        /// A way in which a queue may differ from [`Contract::STRICT`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Allowance {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Allowance {
+            /// Every allowance, the narrowest first.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name of the method of [`Contract`] that grants it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => stringify!($name),)*
+                }
+            }
+        }
+
         impl Contract {
             $($(#[$doc])*
             #[must_use]
@@ -70,38 +99,35 @@ macro_rules! allowances {
                 self
             })*
 
-            /// Each method that changes what is allowed, by name.
-            pub(crate) const ALLOWANCES: &[Allowance] = &[$((stringify!($name), Self::$name)),*];
+            pub(crate) fn with(self, allowances: &[Allowance]) -> Self {
+                allowances.iter().fold(self, |contract, allowance| match allowance {
+                    $(Allowance::$variant => contract.$name(),)*
+                })
+            }
         }
     };
 }
 
 allowances! {
     /// A push that overlaps another call may say "full" though there is room.
-    spurious_full;
+    SpuriousFull spurious_full;
     /// A pop that overlaps another call may say "empty" though an item is queued.
-    spurious_empty;
+    SpuriousEmpty spurious_empty;
+    /// `len` and its kin may give any answer within the capacity while they overlap another call.
+    ApproximateLen approximate_len;
+    /// Once the last producer is dropped, pops drain the queue and then say "closed".
+    ClosesWithoutProducers closes_without_producers;
+    /// Once the last consumer is dropped, pushes say "closed".
+    ClosesWithoutConsumers closes_without_consumers;
+    /// An explicit close drops what is queued, instead of letting consumers drain it.
+    CloseDiscards close_discards;
+    /// Dropping a pop future that has been polled may lose one item.
+    CancelMayLose cancel_may_lose;
+    /// When one item's `Drop` panics, others may be leaked. None may be dropped twice.
+    MayLeakOnPanic may_leak_on_panic;
     /// A push gives up a slot that is still being read. So once calls have overlapped or a read
     /// guard has been held, the queue may be full early, and `len` may count the skipped slots.
-    skips_busy_slots;
-    /// `len` and its kin may give any answer within the capacity while they overlap another call.
-    approximate_len;
-    /// Once the last producer is dropped, pops drain the queue and then say "closed".
-    closes_without_producers;
-    /// Once the last consumer is dropped, pushes say "closed".
-    closes_without_consumers;
-    /// An explicit close drops what is queued, instead of letting consumers drain it.
-    close_discards;
-    /// Dropping a pop future that has been polled may lose one item.
-    cancel_may_lose;
-    /// While a pop future waits, a push may succeed though there is no room, even at a rendezvous.
-    /// The item stays queued if that future is cancelled, and another consumer may take it.
-    waiting_pops_add_room;
-    /// A thread that awaits a pop may miss its wake-up while another consumer's thread takes items.
-    /// No such race is run. Futures that one thread polls are checked as ever.
-    awaits_alone;
-    /// When one item's `Drop` panics, others may be leaked. None may be dropped twice.
-    may_leak_on_panic;
+    SkipsBusySlots skips_busy_slots;
 }
 
 impl Contract {
@@ -121,9 +147,10 @@ impl Contract {
         skips_busy_slots: false,
         approximate_len: false,
         cancel_may_lose: false,
-        waiting_pops_add_room: false,
-        awaits_alone: false,
         may_leak_on_panic: false,
+        room_per_producer: 0,
+        drops_items_with_consumers: false,
+        drops_items_promptly: false,
     };
 
     /// The real room for each capacity asked for, or none where that capacity is not supported.
@@ -152,6 +179,30 @@ impl Contract {
     #[must_use]
     pub const fn unbounded(mut self) -> Self {
         self.sizing = Sizing::Fixed(Room::Unbounded);
+        self
+    }
+
+    /// Each producer after the first may add room for this many items, as in a channel that keeps
+    /// a slot for every sender. A push may use that room, or be refused.
+    #[must_use]
+    pub const fn room_per_producer(mut self, items: usize) -> Self {
+        self.room_per_producer = items;
+        self
+    }
+
+    /// A further promise: dropping the last consumer closes the queue and drops what is queued,
+    /// though producers remain. A sender that waits for a reply inside an item relies on this.
+    #[must_use]
+    pub const fn drops_items_with_consumers(mut self) -> Self {
+        self.drops_items_with_consumers = true;
+        self.closes_without_consumers()
+    }
+
+    /// A further promise: the queue keeps no item, and no clone of one, after the call that
+    /// popped, evicted, discarded or refused it.
+    #[must_use]
+    pub const fn drops_items_promptly(mut self) -> Self {
+        self.drops_items_promptly = true;
         self
     }
 
@@ -190,6 +241,11 @@ impl Contract {
             Sizing::Asked(room) => room(capacity),
             Sizing::Fixed(room) => Some(room),
         }
+    }
+
+    /// How many items past its [`room`](Self::room) a queue with this many producers may hold.
+    pub fn extra_room(&self, producers: usize) -> usize {
+        self.room_per_producer.saturating_mul(producers.saturating_sub(1))
     }
 
     /// Whether a queue made with `capacity` can hold an item.

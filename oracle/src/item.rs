@@ -10,7 +10,7 @@ pub trait Item: Clone + Debug + Default + Send + Sync + Unpin + 'static {}
 impl<T: Clone + Debug + Default + Send + Sync + Unpin + 'static> Item for T {}
 
 /// The identity of an item. Those that are pushed count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ItemId(pub u32);
 
 impl ItemId {
@@ -118,6 +118,18 @@ macro_rules! tracked {
 tracked!(Plain, encode, decode);
 tracked!(Large, encode, decode);
 tracked!(ZeroSized, |_| (), |_| ItemId::BLANK);
+
+/// The item of queues that need `Copy`. It has no drop to count. Each half holds the identity.
+impl Tracked for u64 {
+    fn new(id: ItemId) -> Self {
+        (u64::from(id.0) << 32 | u64::from(id.0)) ^ mask(0)
+    }
+
+    fn id(&self) -> ItemId {
+        let id = ItemId((self ^ mask(0)) as u32);
+        if *self == Self::new(id) { id } else { ItemId::TORN }
+    }
+}
 
 #[cfg(test)]
 mod tests {

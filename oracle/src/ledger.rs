@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use serde::{Deserialize, Serialize};
+
 use crate::ItemId;
 
 const PAGE_ITEMS: usize = 1 << 16;
@@ -29,7 +31,7 @@ pub struct Ledger {
 }
 
 /// What the [`Ledger`] shows once every handle is gone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Audit {
     /// Items that were never dropped.
     pub leaked: u64,
@@ -80,6 +82,12 @@ impl Ledger {
     /// How many items exist now.
     pub fn alive() -> i64 {
         balances().map(|(_, alive)| i64::from(alive.load(Relaxed))).sum()
+    }
+
+    /// How many items exist now, leaving out blank ones, with which a queue may fill free slots.
+    pub(crate) fn alive_with_identity() -> usize {
+        let counts = balances().filter(|(id, _)| *id != ItemId::BLANK);
+        counts.map(|(_, alive)| alive.load(Relaxed).max(0) as usize).sum()
     }
 
     /// Balances the books.

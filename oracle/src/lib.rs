@@ -49,14 +49,14 @@ pub use adapter::{
     Adapter, Capabilities, Capability, Half, LocalFuture, LocalStream, Pop, Push, ReadGuard,
     Reserve,
 };
-pub use contract::{Contract, Relaxation, Room};
+pub use contract::{Allowance, Contract, Relaxation, Room};
 pub use item::{Item, ItemId, ItemKind, Large, Plain, Tracked, ZeroSized};
 pub use ledger::{Audit, Ledger};
 pub use program::{Joiner, Program, Threads};
-pub use result::{End, Exit, OWN_FAULT_STATUS, SearchResult};
+pub use result::{End, Exit, OWN_FAULT_STATUS, STARVED_STATUS, SearchResult, is_out_of_resources};
 pub use script::Script;
 pub use specification::Specification;
-pub use subject::{Opener, Subject};
+pub use subject::{Checkable, Copied, Opener, Subject};
 
 /// Where this crate was compiled from, by which a trace tells its steps from those of a queue.
 pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -31,6 +31,17 @@ pub enum End {
 /// The exit status of a process in which qverify itself went wrong.
 pub const OWN_FAULT_STATUS: i32 = 70;
 
+/// The exit status of a worker process that the machine kept from doing its work.
+pub const STARVED_STATUS: i32 = 75;
+
+/// Whether the words of a panic or an abort say that the machine refused memory or a thread. That
+/// is no fault of the checked code.
+pub fn is_out_of_resources(words: &str) -> bool {
+    ["memory allocation of ", "failed to spawn thread", "Cannot allocate memory"]
+        .iter()
+        .any(|phrase| words.contains(phrase))
+}
+
 /// Reports a result and ends the process. Engines call it when threads are stuck or memory may be
 /// damaged, since neither can be unwound.
 pub type Exit = fn(SearchResult) -> !;

@@ -7,7 +7,7 @@ use std::sync::{Barrier, Mutex};
 
 use evidence::{Check, Finding, FindingKind};
 use queue::{Shared, primitives::Atomic};
-use qverify::checks::{planted_entry, program_entries};
+use qverify::checks::{Expected, planted_entry, program_entries};
 use qverify::worker::{NamedProgram, Target};
 use qverify::{CheckDef, Program, Threads};
 
@@ -53,7 +53,9 @@ pub(super) fn entries() -> Vec<CheckDef> {
     let [locked, unlocked] = programs();
     let mut entries = program_entries(SUITE, "under a lock, two increments give 2", &locked);
     entries.push(CheckDef::new(SUITE, "task-model/counter/real-threads", |_| on_real_threads()));
-    entries.push(planted_entry(SUITE, "two increments with no lock", Target::Program(unlocked)));
+    let (unlocked, lost) =
+        (Target::Program(unlocked), Expected::under_loom(FindingKind::LostUpdate));
+    entries.push(planted_entry(SUITE, "two increments with no lock", unlocked, lost));
     entries
 }
 

@@ -57,6 +57,9 @@ pub(super) fn family_work(
     settings: Settings,
     race_time: Duration,
 ) -> Vec<WorkItem> {
+    if !family.suits(engine) {
+        return Vec::new();
+    }
     let mut scripts = family.scripts(subject, settings);
     scripts.retain(|script| engine == Engine::Threads || script.item == ItemKind::Plain);
     let count = scripts.len().max(1) as u32;

@@ -1,5 +1,5 @@
-use evidence::{Check, FindingKind};
-use oracle::{End, SearchResult};
+use evidence::{Check, Finding, FindingKind, Verdict};
+use oracle::{Allowance, End, SearchResult};
 
 use super::failure::{Failure, Recipe};
 use super::{hangs, reduce::reduce, retry};
@@ -84,13 +84,57 @@ pub(super) fn check(summary: &str, target: &Target, work_items: &[WorkItem]) -> 
         let failure = reduce(target, failure);
         hangs::note(&failure.finding);
         let again = retry::under_a_model(target, &failure);
-        check.fail(failure.into_finding(target.name()));
+        let cure = cure(target, &failure, work_items);
+        check.fail(offering(failure.into_finding(target.name()), &cure));
         if let Some(mut again) = again.map(|again| reduce(target, again)) {
             again.finding.message.insert_str(0, "the same calls under a model checker: ");
             check.fail(again.into_finding(target.name()));
         }
     }
+    doubt_one_core(&mut check, work_items);
     check
+}
+
+/// The allowances that explain a failure, if the whole check then passes. One that explains a
+/// single run may have nothing to do with its cause: a lost item can pass for a spurious "empty".
+fn cure(target: &Target, failure: &Failure, work_items: &[WorkItem]) -> Vec<Allowance> {
+    let mut assumed = Vec::new();
+    let mut further = failure.allowances();
+    while !further.is_empty() {
+        assumed.append(&mut further);
+        let all = [&failure.work].into_iter().chain(work_items);
+        let mut relaxed: Vec<WorkItem> = all.map(|work| work.assuming(&assumed)).collect();
+        relaxed.retain(|work| work.suits(target));
+        let mut attempt = Check::new("");
+        match first_failure(target, &hangs::with_current_timeout(&relaxed), &mut attempt) {
+            None if attempt.verdict == Verdict::Pass => return assumed,
+            Some(next) => further = next.allowances(),
+            None => {}
+        }
+        further.retain(|allowance| !assumed.contains(allowance));
+    }
+    Vec::new()
+}
+
+fn offering(mut finding: Finding, cure: &[Allowance]) -> Finding {
+    finding.allowed_by = cure.iter().map(|allowance| allowance.name().to_owned()).collect();
+    if !cure.is_empty() {
+        let methods: String = finding.allowed_by.iter().map(|name| format!(".{name}()")).collect();
+        finding.message += &format!("; this check passes under a contract with `{methods}`");
+    }
+    finding
+}
+
+/// On one core, threads take turns of thousands of calls, so a short race almost never happens.
+fn doubt_one_core(check: &mut Check, work_items: &[WorkItem]) {
+    let is_short_race =
+        |work: &WorkItem| !work.is_deterministic() && !matches!(work, WorkItem::Delivery(_));
+    if check.verdict == Verdict::Pass
+        && work_items.iter().any(is_short_race)
+        && std::thread::available_parallelism().is_ok_and(|cores| cores.get() == 1)
+    {
+        check.inconclusive("real threads cannot race on one core");
+    }
 }
 
 /// Adds one work item's result to a check, with its failure as it is.
@@ -98,4 +142,5 @@ pub(crate) fn conclude(check: &mut Check, Recipe { target, work }: &Recipe, resu
     if let Some(failure) = absorb(check, work, result) {
         check.fail(failure.into_finding(target));
     }
+    doubt_one_core(check, std::slice::from_ref(work));
 }

@@ -1,6 +1,6 @@
 use evidence::{Finding, FindingKind};
-use oracle::End;
 use oracle::execute::plan;
+use oracle::{Allowance, End};
 use serde::{Deserialize, Serialize};
 
 use crate::worker::WorkItem;
@@ -38,9 +38,17 @@ impl Failure {
         (self.finding.kind.clone(), self.finding.after_stale_load)
     }
 
-    /// The finding, with its recipe.
+    /// The allowances under which the run that failed is right, if there are any.
+    pub(super) fn allowances(&self) -> Vec<Allowance> {
+        let is_named =
+            |it: &Allowance| self.finding.allowed_by.iter().any(|name| name == it.name());
+        Allowance::ALL.iter().copied().filter(is_named).collect()
+    }
+
+    /// The finding, with its recipe. It names no allowance, since none has been tried.
     pub(super) fn into_finding(self, target: &str) -> Finding {
         let recipe = Recipe { target: target.to_owned(), work: self.work };
-        Finding { recipe: serde_json::to_value(recipe).ok(), ..self.finding }
+        let recipe = serde_json::to_value(recipe).ok();
+        Finding { recipe, allowed_by: Vec::new(), ..self.finding }
     }
 }

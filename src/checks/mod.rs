@@ -22,6 +22,6 @@ pub(crate) use execute::conclude;
 pub(crate) use failure::Recipe;
 pub use modelled::model_entries;
 pub use mutants::MUTATE_PREFIX;
-pub use planted::planted_entry;
+pub use planted::{Expected, planted_entry};
 pub use programs::program_entries;
 pub use queues::{queue_entries, thread_entries};

@@ -32,7 +32,7 @@ pub fn model_entries(
             canary: canary.filter(|_| subject.modelled.is_none()).cloned(),
         };
         for family in families(RACES, subject) {
-            for engine in MODEL_CHECKERS {
+            for engine in MODEL_CHECKERS.into_iter().filter(|&engine| family.suits(engine)) {
                 // Further blocks of seeds are checks of their own, so that shards can share them.
                 let blocks = if engine == Engine::Loom { 1 } else { profile.pick(1, 1, 4) };
                 entries.extend(

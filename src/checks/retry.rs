@@ -11,6 +11,9 @@ const SEARCHES: [Search; 3] = [
     Search::Loom { preemptions: 2, injections: 1, max_schedules: 4_000, spare_schedules: 0 },
 ];
 
+/// A longer race would outlast the model checkers' limit on steps.
+const MOST_RACING_CALLS: usize = 24;
+
 /// A race that failed on real threads, found again by a model checker, which can show each step
 /// and can repeat it.
 pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failure> {
@@ -23,7 +26,7 @@ pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failur
         Some(_) => script.item == oracle::ItemKind::Plain,
         None => Instrumented::program().is_ok(),
     };
-    if !has_model || script.threads.is_empty() {
+    if !has_model || !(1..=MOST_RACING_CALLS).contains(&script.racers().flatten().count()) {
         return None;
     }
     let mut worker = Worker::new(target);

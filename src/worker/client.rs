@@ -3,7 +3,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use oracle::{End, OWN_FAULT_STATUS, SearchResult};
+use oracle::{End, OWN_FAULT_STATUS, STARVED_STATUS, SearchResult, is_out_of_resources};
 
 use super::{Instrumented, Target, WORKER_VARIABLE, WorkItem, wire};
 
@@ -105,6 +105,9 @@ impl Process {
         let status = self.child.wait()?;
         let last_words = self.last_words()?;
         let end = match status.code() {
+            code if code == Some(STARVED_STATUS) || is_out_of_resources(&last_words) => {
+                End::Inconclusive(format!("the machine could not run the check{last_words}"))
+            }
             Some(OWN_FAULT_STATUS) => {
                 End::Inconclusive(format!("a fault in qverify or in an engine{last_words}"))
             }
@@ -127,10 +130,12 @@ impl Process {
     }
 }
 
-/// Hang-up, interrupt, kill and terminate say nothing about the queue.
+/// Hang-up, interrupt, quit, kill and terminate say nothing about the queue; nor do the limits on
+/// processor time and on the size of files.
 #[cfg(unix)]
 fn was_stopped_from_outside(status: std::process::ExitStatus) -> bool {
-    matches!(std::os::unix::process::ExitStatusExt::signal(&status), Some(1 | 2 | 9 | 15))
+    let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+    matches!(signal, Some(1 | 2 | 3 | 9 | 15 | 24 | 25))
 }
 
 #[cfg(not(unix))]

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use evidence::Finding;
 use model_check::{Model, Mutation, Search};
-use oracle::{Program, Script, Subject};
+use oracle::{Allowance, Program, Script, Subject};
 use serde::{Deserialize, Serialize};
 use stress::{Delivery, RealThreads, StressBudget};
 
@@ -76,6 +76,15 @@ impl WorkItem {
             | Self::Mutant { search, .. } => Some(search),
             _ => None,
         }
+    }
+
+    /// The same work, judged as if the contract had these allowances too.
+    pub(crate) fn assuming(&self, allowances: &[Allowance]) -> Self {
+        let mut work = self.clone();
+        if let Self::Script { script, .. } = &mut work {
+            script.assumed = allowances.to_vec();
+        }
+        work
     }
 
     /// Whether it does the same every time.

@@ -9,6 +9,7 @@
 //! thread cannot be stopped. Run these checks in a child process, as `qverify` does.
 
 pub mod adapters;
+mod budget;
 mod delivery;
 mod heap;
 mod notifier;
@@ -16,7 +17,8 @@ mod program;
 mod scripts;
 pub mod watchdog;
 
+pub use budget::StressBudget;
 pub use delivery::{Delivery, deliver};
 pub use heap::CountingAllocator;
 pub use program::{RealThreads, run_program};
-pub use scripts::{StressBudget, run_script};
+pub use scripts::{panicked, run_script};

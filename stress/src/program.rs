@@ -88,12 +88,12 @@ pub fn run_program(
 ) -> SearchResult {
     let rounds = Arc::new(AtomicUsize::new(0));
     let watched = rounds.clone();
-    let fail = move |finding: Finding| exit(SearchResult::new([], finding.into()));
+    let fail = move |end: End| exit(SearchResult::new([], end));
     let hang = Finding::new(FindingKind::Hang, "the program's threads stopped before it ended");
     let _watch = watchdog::watch(
         budget.hang_timeout(),
         move || watched.load(Relaxed),
-        move || fail(hang.clone()),
+        move || fail(hang.clone().into()),
     );
     std::panic::set_hook(Box::new(move |panic| fail(panicked(panic))));
 
@@ -101,10 +101,9 @@ pub fn run_program(
     let end = loop {
         let result = program();
         let done = rounds.fetch_add(1, Relaxed) + 1;
-        match result {
-            Err(finding) => break End::Failed(finding),
-            Ok(()) if budget.is_spent(done as u64, start) => break End::Passed,
-            Ok(()) => {}
+        if let Some(end) = result.err().map(End::Failed).or_else(|| budget.end(done as u64, start))
+        {
+            break end;
         }
     };
     SearchResult::new([("rounds", rounds.load(Relaxed) as u64)], end)

@@ -2,18 +2,21 @@
 //!
 //! Time alone cannot tell a hang from a busy machine. Where the system says what each thread is
 //! doing, a run hangs once every thread has spent the hang timeout either asleep or running. A thread
-//! that is waiting for a core spends none of it.
+//! that is waiting for a core spends none of it. If it waits for a minute, the process ends with
+//! [`STARVED_STATUS`], which is no finding.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
+use oracle::STARVED_STATUS;
+
 const TICK: Duration = Duration::from_millis(20);
 /// The unit of processor time in `/proc`, which Linux fixes at a hundredth of a second.
 const JIFFY: Duration = Duration::from_millis(10);
-/// With no progress for this long, a run hangs whatever its threads are doing.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-/// The same, on a system that says nothing about threads.
+/// With no progress for this long, a thread that has still not spent its hang timeout is starved.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// With no progress for this long, a run hangs on a system that says nothing about threads.
 const LONGEST_BLIND_WAIT: Duration = Duration::from_secs(10);
 
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
@@ -80,7 +83,11 @@ impl Watch {
         }
         self.stalled_for += TICK;
         let hangs = match self.least_time_stuck() {
-            Some(spent) => spent >= self.hang_timeout || self.stalled_for >= LONGEST_WAIT,
+            Some(spent) if spent < self.hang_timeout && self.stalled_for >= LONGEST_WAIT => {
+                eprintln!("a thread got too little processor time to tell whether it hangs");
+                std::process::exit(STARVED_STATUS);
+            }
+            Some(spent) => spent >= self.hang_timeout,
             None => self.stalled_for >= LONGEST_BLIND_WAIT,
         };
         if hangs {

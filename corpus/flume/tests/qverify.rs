@@ -5,9 +5,8 @@ struct Channel<const IS_BOUNDED: bool>;
 type Bounded = Channel<true>;
 type Unbounded = Channel<false>;
 
-// flume documents neither `waiting_pops_add_room` nor `awaits_alone`: see docs/corpus.md.
 const EITHER: Contract =
-    Contract::STRICT.closes_on_drop().waiting_pops_add_room().awaits_alone().may_leak_on_panic();
+    Contract::STRICT.closes_on_drop().may_leak_on_panic();
 
 impl<T: Item, const IS_BOUNDED: bool> Adapter<T> for Channel<IS_BOUNDED> {
     type Producer = Sender<T>;

@@ -22,7 +22,7 @@ fn exit(end: End) -> ! {
 }
 
 /// Ends the search as inconclusive, unless it has found something already.
-pub(super) fn give_up(reason: String) -> ! {
+pub(crate) fn give_up(reason: String) -> ! {
     let found = with(|state| state.searching().lesser_finding.take());
     exit(found.map_or(End::Inconclusive(reason), End::from))
 }

@@ -26,7 +26,7 @@ pub(crate) use calls::{counts_owners, enter_call, leave_call};
 pub(crate) use cells::{Access, CellId, access, new_cell, use_cell};
 pub(crate) use choices::{ChoicePoint, Chooser};
 pub(crate) use clock::THREADS;
-pub(crate) use failure::{fail, install_panic_hook, uncontrolled};
+pub(crate) use failure::{fail, give_up, install_panic_hook, uncontrolled};
 pub(crate) use locals::{Local, local, set_local};
 pub(crate) use locks::{
     CondvarId, LockId, lock_if, new_condvar, new_lock, notify_all, notify_one, unlock,

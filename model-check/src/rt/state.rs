@@ -49,6 +49,8 @@ pub(crate) struct Tally {
     pub(crate) schedules: u64,
     /// Loads made while other threads were about.
     pub(crate) racing_loads: u64,
+    /// A bit for each thread that made a step while others were about.
+    pub(super) racing_threads: u8,
     pub(super) stale_reads: u64,
     pub(super) injections: u64,
     pub(super) sleeps: u64,
@@ -143,7 +145,7 @@ pub(crate) fn tally() -> Tally {
 
 /// The result of a search that ran to this end.
 pub(crate) fn end_search(end: End) -> SearchResult {
-    let SearchState { tally, mutator, lesser_finding, .. } =
+    let SearchState { tally, mutator, lesser_finding, calls, .. } =
         STATE.take().search.expect("a search has begun");
     let doubt = |reason: &str| End::Inconclusive(reason.to_owned());
     let end = match tally {
@@ -151,6 +153,11 @@ pub(crate) fn end_search(end: End) -> SearchResult {
         Tally { unseen_calls: 1.., .. } => doubt(
             "calls move items with no atomic or lock that the scheduler sees, as foreign code does",
         ),
+        Tally { racing_threads, .. } if calls.is_none() && racing_threads.count_ones() < 2 => {
+            doubt(
+                "no two threads used the model's atomics, cells or locks; a program must share its state through them",
+            )
+        }
         _ => end,
     };
     SearchResult {

@@ -77,7 +77,10 @@ pub(super) fn in_engine<R>(call: impl FnOnce() -> R) -> R {
 /// A point at which another thread may run, just before a step on the object with this slot.
 pub(super) fn schedule(slot: impl FnOnce(&mut State) -> &mut Slot) {
     count_step();
-    with(|state| state.thread().spin.stop_running_alone());
+    with(|state| {
+        state.thread().spin.stop_running_alone();
+        state.tally().racing_threads |= u8::from(state.unjoined > 0) << state.me;
+    });
     match with(|state| (state.unjoined > 0).then_some(state.backend)) {
         None => {}
         Some(Backend::Shuttle) if !with(|state| state.others_can_run()) => {}

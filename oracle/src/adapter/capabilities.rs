@@ -7,10 +7,18 @@ type Visitor<'a, T> = &'a mut dyn FnMut(&T);
 
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $variant:ident $name:ident: $call:ty;)*) => {
-        /// The optional calls of a queue with producers `P`, consumers `C` and items `T`.
-        /// Each method declares one, and the field of the same name holds it.
+        /// The calls of a queue with producers `P`, consumers `C` and items `T`. Each method
+        /// declares one, and the field of the same name holds it.
+        ///
+        /// Where a crate has several calls that do the same, such as `recv_timeout` and
+        /// `recv_deadline`, declare each with the same method. Scripts mix these *variants*, and a
+        /// failure shows the second as `pop_timeout#2`.
         pub struct Capabilities<P, C, T> {
             $($(#[$doc])* pub $name: Option<$call>,)*
+            /// The variant that the fields hold, for each call that has so many.
+            variant: u8,
+            /// How many variants of each capability have been declared.
+            declared: [u8; Capability::ALL.len()],
         }
 
         /// The name of one of the [`Capabilities`].
@@ -20,29 +28,47 @@ macro_rules! capabilities {
         }
 
         impl<P, C, T: Item> Capabilities<P, C, T> {
-            /// What adapter `A` declares.
+            /// What adapter `A` declares, in the first variant of each call.
             #[inline]
             pub fn of<A: Adapter<T, Producer = P, Consumer = C>>() -> Self {
-                let mut can = Self { $($name: None,)* };
-                A::capabilities(&mut can);
+                Self::of_variant::<A>(0)
+            }
+
+            #[inline]
+            pub(crate) fn of_variant<A: Adapter<T, Producer = P, Consumer = C>>(variant: u8) -> Self {
+                let mut can = Self { $($name: None,)* variant, declared: [0; _] };
+                A::capabilities(can.try_push(A::try_push).try_pop(A::try_pop));
                 can
             }
 
             $($(#[$doc])*
             #[inline]
             pub fn $name(&mut self, call: $call) -> &mut Self {
-                self.$name = Some(call);
+                let declared = &mut self.declared[Capability::$variant as usize];
+                if *declared <= self.variant {
+                    self.$name = Some(call);
+                }
+                *declared = declared.saturating_add(1);
                 self
             })*
 
-            pub(crate) fn declared(&self) -> Vec<Capability> {
-                [$(self.$name.map(|_| Capability::$variant)),*].into_iter().flatten().collect()
+            /// Makes the fields hold this variant.
+            #[inline]
+            pub(crate) fn select<A: Adapter<T, Producer = P, Consumer = C>>(&mut self, variant: u8) {
+                if variant != self.variant {
+                    *self = Self::of_variant::<A>(variant);
+                }
+            }
+
+            /// How many variants each of [`Capability::ALL`] has.
+            pub(crate) fn declared(&self) -> [u8; Capability::ALL.len()] {
+                self.declared
             }
         }
 
         impl<P, C, T> Clone for Capabilities<P, C, T> {
             fn clone(&self) -> Self {
-                Self { $($name: self.$name,)* }
+                Self { $($name: self.$name,)* variant: self.variant, declared: self.declared }
             }
         }
 
@@ -60,6 +86,10 @@ macro_rules! capabilities {
 }
 
 capabilities! {
+    /// Pushes without waiting. [`Adapter::try_push`] is its first variant.
+    TryPush try_push: fn(&mut P, T) -> Push<T>;
+    /// Pops without waiting. [`Adapter::try_pop`] is its first variant.
+    TryPop try_pop: fn(&mut C) -> Pop<T>;
     /// Makes another producer of the same queue.
     CloneProducer clone_producer: fn(&P) -> P;
     /// Makes another consumer of the same queue.
@@ -101,6 +131,16 @@ capabilities! {
     PushBatch push_batch: fn(&mut P, usize, Vec<T>) -> usize;
     /// Pops up to the given number of items.
     PopBatch pop_batch: fn(&mut C, usize) -> Vec<T>;
+    /// Pushes the items in order, waiting for room for each. Returns how many it pushed, which is
+    /// all of them unless the queue is closed.
+    PushAll push_all: fn(&mut P, Vec<T>) -> usize;
+    /// Appends up to the given number of items to the caller's buffer, which may hold some
+    /// already. Returns how many it appended.
+    PopInto pop_into: fn(&mut C, &mut Vec<T>, usize) -> usize;
+    /// As `pop_into`, but waits for the first item. It returns 0 only if the queue is closed.
+    PopMany pop_many: fn(&mut C, &mut Vec<T>, usize) -> usize;
+    /// Returns a future that does what `pop_many` does.
+    PopManyAsync pop_many_async: for<'a> fn(&'a mut C, &'a mut Vec<T>, usize) -> LocalFuture<'a, usize>;
     /// Drops up to the given number of the oldest items in place. Returns how many it dropped.
     Discard discard: fn(&mut C, usize) -> usize;
     /// Reserves room for one item, without waiting.

@@ -1,9 +1,14 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 
 use super::{Borrow, Outcome};
+use crate::Script;
 use crate::script::Op;
+
+/// What one thread has borrowed, by `Handle::index`. While an entry is filled, its handle is
+/// neither used, lent nor dropped.
+pub(super) type Borrows = [Option<Borrowed>; 2 * Script::MAX_HANDLES];
 
 /// What borrows a handle, with the waker that it was last given.
 pub(super) struct Borrowed {
@@ -11,22 +16,34 @@ pub(super) struct Borrowed {
     is_stream: bool,
     /// Whether its last poll said `Pending`.
     is_waiting: bool,
-    signal: Arc<Signal>,
+    wakes: Arc<WakeCount>,
+    /// How many of those a poll has answered.
+    answered: u32,
+    /// How many came before the race.
+    before_race: u32,
 }
 
-/// Relaxed: the flag is a note for the script, and must lend the queue no ordering.
+/// Relaxed: the count is a note for the script, and must lend the queue no ordering. It is read
+/// only while no other thread runs.
 #[derive(Default)]
-struct Signal(AtomicBool);
+struct WakeCount(AtomicU32);
 
-impl Wake for Signal {
+impl Wake for WakeCount {
     fn wake(self: Arc<Self>) {
-        self.0.store(true, Relaxed);
+        self.0.fetch_add(1, Relaxed);
     }
 }
 
 impl Borrowed {
     pub(super) fn new(op: Op, borrow: Borrow<'static>) -> Self {
-        Self { borrow, is_stream: op == Op::StartStream, is_waiting: false, signal: Arc::default() }
+        Self {
+            borrow,
+            is_stream: op == Op::StartStream,
+            is_waiting: false,
+            wakes: Arc::default(),
+            answered: 0,
+            before_race: 0,
+        }
     }
 
     pub(super) fn is_waiting(&self) -> bool {
@@ -34,23 +51,29 @@ impl Borrowed {
     }
 
     pub(super) fn is_woken(&self) -> bool {
-        self.is_waiting && self.signal.0.load(Relaxed)
+        self.is_waiting && self.wakes.0.load(Relaxed) > self.answered
     }
 
     pub(super) fn can_be_polled(&self) -> bool {
         matches!(self.borrow, Borrow::Poller(_))
     }
 
+    pub(super) fn note_start_of_race(&mut self) {
+        self.before_race = self.wakes.0.load(Relaxed);
+    }
+
     /// Polls, and says whether it may be polled again.
-    pub(super) fn poll(&mut self, with_new_waker: bool) -> (Outcome, bool) {
+    pub(super) fn poll(&mut self, with_new_waker: bool, is_racing: bool) -> (Outcome, bool) {
         let Borrow::Poller(poller) = &mut self.borrow else {
             unreachable!("only futures and streams are polled")
         };
         if with_new_waker {
-            self.signal = Arc::default();
+            (self.wakes, self.before_race) = (Arc::default(), 0);
         }
-        self.signal.0.store(false, Relaxed);
-        let result = poller(&mut Context::from_waker(&Waker::from(self.signal.clone())));
+        // An executor orders a wake before the poll that answers it. Nothing orders another
+        // thread's wake before a racing poll, so that wake is still owed one.
+        self.answered = if is_racing { self.before_race } else { self.wakes.0.load(Relaxed) };
+        let result = poller(&mut Context::from_waker(&Waker::from(self.wakes.clone())));
         self.is_waiting = result.is_pending();
         match result {
             Poll::Pending => (Outcome::Pending, true),

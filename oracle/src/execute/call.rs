@@ -1,10 +1,12 @@
 use std::fmt;
 
-use crate::script::{Handle, Lane, Op, Wait};
+use serde::{Deserialize, Serialize};
+
+use crate::script::{Handle, Lane, Op, Step, Wait};
 use crate::{ItemId, Pop, Push, Tracked};
 
 /// What a call returned.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Outcome {
     /// It did what was asked.
     Done,
@@ -28,6 +30,8 @@ pub enum Outcome {
     TimedOut,
     /// It said that the time had run out before it had.
     TimedOutEarly,
+    /// It changed what the caller's buffer held, or miscounted what it appended.
+    WrongBuffer,
     /// The future is not ready.
     Pending,
     /// The future is not ready, and nothing is left that would wake it.
@@ -39,7 +43,7 @@ pub enum Outcome {
 }
 
 /// One call as it was executed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Call {
     /// Who made it.
     pub lane: Lane,
@@ -47,6 +51,8 @@ pub struct Call {
     pub handle: Handle,
     /// The call.
     pub op: Op,
+    /// Which of the adapter's variants of it.
+    pub variant: u8,
     /// The first item that it was given, if it takes any.
     pub item: ItemId,
     /// What it returned.
@@ -81,6 +87,12 @@ impl<T: Tracked> From<Pop<T>> for Outcome {
 }
 
 impl Call {
+    /// A call that starts at `now`, and has not returned.
+    pub(crate) fn open(lane: Lane, step: Step, item: ItemId, now: u64) -> Self {
+        let Step { handle, op, variant } = step;
+        Self { lane, handle, op, variant, item, outcome: Outcome::Open, start: now, end: now }
+    }
+
     /// The identity of the `offset`th item that it was given.
     pub(crate) fn nth_item(&self, offset: usize) -> ItemId {
         if self.item == ItemId::BLANK { self.item } else { ItemId(self.item.0 + offset as u32) }
@@ -89,7 +101,12 @@ impl Call {
     /// The call without its result, such as `p0.try_push(1)`.
     pub fn invocation(&self) -> String {
         let Self { handle, item, .. } = self;
-        let call = match self.op {
+        let given = || {
+            let offsets = 0..self.op.items() as usize;
+            list(&offsets.map(|offset| self.nth_item(offset)).collect::<Vec<_>>())
+        };
+        let into = |name, most, kept| format!("{name}(a buffer that holds {kept}, {most})");
+        let mut call = match self.op {
             Op::Create => return "create".to_owned(),
             Op::Offset(times) => return format!("{times} times try_push and try_pop"),
             Op::Drop => return format!("drop({handle})"),
@@ -97,14 +114,16 @@ impl Call {
             Op::Pop(wait) => waiting("pop", None, wait),
             Op::Overwrite => format!("overwrite({item})"),
             Op::PushBatch { items, spare } => {
-                let given: Vec<ItemId> =
-                    (0..items.into()).map(|offset| self.nth_item(offset)).collect();
-                format!(
-                    "push_batch(room {}, {})",
-                    u16::from(items) + u16::from(spare),
-                    list(&given)
-                )
+                format!("push_batch(room {}, {})", u16::from(items) + u16::from(spare), given())
             }
+            Op::PushAll(_) => format!("push_all({})", given()),
+            Op::PopInto { most, kept, wait: Wait::No } => into("pop_into", most, kept),
+            Op::PopInto { most, kept, wait: Wait::Await } => {
+                into("pop_many_async", most, kept) + ".await"
+            }
+            Op::PopInto { most, kept, .. } => into("pop_many", most, kept),
+            Op::StartPopInto { most, kept } => into("pop_many_async", most, kept),
+            Op::CountAlive => return "count the items not yet dropped".to_owned(),
             Op::PopBatch(items) => format!("pop_batch({items})"),
             Op::Discard(items) => format!("discard({items})"),
             Op::Clear => "clear()".to_owned(),
@@ -125,6 +144,9 @@ impl Call {
             Op::Settle => return format!("wait for {handle}'s waker"),
             Op::Release => return format!("drop what borrows {handle}"),
         };
+        if self.variant > 0 {
+            call = call.replacen('(', &format!("#{}(", u16::from(self.variant) + 1), 1);
+        }
         format!("{handle}.{call}")
     }
 }
@@ -183,6 +205,7 @@ impl fmt::Display for Outcome {
             Self::Closed => f.write_str("closed"),
             Self::TimedOut => f.write_str("timed out"),
             Self::TimedOutEarly => f.write_str("timed out early"),
+            Self::WrongBuffer => f.write_str("a count that does not match the buffer"),
             Self::Pending => f.write_str("pending"),
             Self::Asleep => f.write_str("never woken"),
             Self::Unwound => f.write_str("an item's Drop panics"),

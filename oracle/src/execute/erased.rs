@@ -13,13 +13,16 @@ pub enum Borrow<'a> {
     Poller(Poller<'a>),
     /// Reserved room, to be filled with the item of this identity.
     Permit(Box<dyn FnOnce(ItemId) + 'a>),
-    /// A read guard, which lives until this is dropped.
-    Guard(Box<dyn FnOnce() + 'a>),
+    /// A read guard. Calling this drops it, and says whether it still showed the same item.
+    Guard(Box<dyn FnOnce() -> bool + 'a>),
 }
 
 /// One handle of a queue, with its types erased. Calls that its subject does not
 /// [`offer`](crate::Subject::offers) panic.
 pub trait ErasedHandle: Send {
+    /// Chooses which variant of each call is made from now on.
+    fn select(&mut self, variant: u8);
+
     /// Makes a call that borrows nothing and awaits nothing. It pushes items from `item` on.
     fn call(&mut self, op: Op, item: ItemId) -> Outcome;
 
@@ -48,6 +51,31 @@ fn done<R>(_result: R) -> Outcome {
     Outcome::Done
 }
 
+fn batch<T: Tracked>(first: ItemId, items: u8) -> Vec<T> {
+    (0..items.into()).map(|offset: u32| T::new(ItemId(first.0 + offset))).collect()
+}
+
+/// A caller's buffer that holds `kept` blank items.
+fn buffer<T: Tracked>(kept: u8) -> Vec<T> {
+    (0..kept).map(|_| T::new(ItemId::BLANK)).collect()
+}
+
+/// What a call did that says it appended `count` items to such a buffer.
+fn appended<T: Tracked>(buffer: &[T], kept: u8, count: usize, wait: Wait) -> Outcome {
+    match buffer.split_at_checked(kept.into()) {
+        Some((old, new))
+            if new.len() == count && old.iter().all(|item| item.id() == ItemId::BLANK) =>
+        {
+            if count == 0 && wait.is_endless() {
+                Outcome::Closed
+            } else {
+                Outcome::Items(new.iter().map(T::id).collect())
+            }
+        }
+        _ => Outcome::WrongBuffer,
+    }
+}
+
 fn polled<'a, R: Into<Outcome> + 'a>(
     mut future: LocalFuture<'a, R>,
 ) -> (Outcome, Option<Borrow<'a>>) {
@@ -56,20 +84,25 @@ fn polled<'a, R: Into<Outcome> + 'a>(
 }
 
 impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedProducer<A, T> {
+    fn select(&mut self, variant: u8) {
+        self.1.select::<A>(variant);
+    }
+
     fn call(&mut self, op: Op, item: ItemId) -> Outcome {
         let Self(producer, can) = self;
         match op {
-            Op::Push(Wait::No) => A::try_push(producer, T::new(item)).into(),
+            Op::Push(Wait::No) => declared(can.try_push)(producer, T::new(item)).into(),
             Op::Push(wait) => match wait.timeout() {
                 Some(timeout) => declared(can.push_timeout)(producer, T::new(item), timeout).into(),
                 None => declared(can.push)(producer, T::new(item)).into(),
             },
             Op::Overwrite => declared(can.overwrite)(producer, T::new(item)).into(),
             Op::PushBatch { items, spare } => {
-                let batch =
-                    (0..items.into()).map(|offset: u32| T::new(ItemId(item.0 + offset))).collect();
                 let room = usize::from(items) + usize::from(spare);
-                Outcome::Count(declared(can.push_batch)(producer, room, batch))
+                Outcome::Count(declared(can.push_batch)(producer, room, batch(item, items)))
+            }
+            Op::PushAll(items) => {
+                Outcome::Count(declared(can.push_all)(producer, batch(item, items)))
             }
             Op::Len => Outcome::Count(declared(can.producer_len)(producer)),
             Op::IsFull => Outcome::Flag(declared(can.is_full)(producer)),
@@ -99,10 +132,14 @@ impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedProducer<A, T> {
 }
 
 impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedConsumer<A, T> {
+    fn select(&mut self, variant: u8) {
+        self.1.select::<A>(variant);
+    }
+
     fn call(&mut self, op: Op, _item: ItemId) -> Outcome {
         let Self(consumer, can) = self;
         match op {
-            Op::Pop(Wait::No) => A::try_pop(consumer).into(),
+            Op::Pop(Wait::No) => declared(can.try_pop)(consumer).into(),
             Op::Pop(wait) => match wait.timeout() {
                 Some(timeout) => declared(can.pop_timeout)(consumer, timeout).into(),
                 None => declared(can.pop)(consumer).into(),
@@ -110,6 +147,12 @@ impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedConsumer<A, T> {
             Op::PopBatch(items) => Outcome::Items(
                 declared(can.pop_batch)(consumer, items.into()).iter().map(T::id).collect(),
             ),
+            Op::PopInto { most, kept, wait } => {
+                let call = declared(if wait == Wait::No { can.pop_into } else { can.pop_many });
+                let mut buffer = buffer(kept);
+                let count = call(consumer, &mut buffer, most.into());
+                appended(&buffer, kept, count, wait)
+            }
             Op::Discard(items) => Outcome::Count(declared(can.discard)(consumer, items.into())),
             Op::Clear => {
                 declared(can.clear)(consumer);
@@ -138,6 +181,14 @@ impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedConsumer<A, T> {
         let Self(consumer, can) = self;
         match op {
             Op::StartPop => polled(declared(can.pop_async)(consumer)),
+            Op::StartPopInto { most, kept } => {
+                let call = declared(can.pop_many_async);
+                polled(Box::pin(async move {
+                    let mut buffer = buffer(kept);
+                    let count = call(consumer, &mut buffer, most.into()).await;
+                    appended(&buffer, kept, count, Wait::Await)
+                }))
+            }
             Op::StartStream => {
                 let mut stream = declared(can.stream)(consumer);
                 polled(Box::pin(std::future::poll_fn(move |context| {
@@ -146,7 +197,8 @@ impl<A: Adapter<T>, T: Tracked> ErasedHandle for ErasedConsumer<A, T> {
             }
             Op::Hold => match declared(can.hold)(consumer) {
                 Pop::Item(guard) => {
-                    (Outcome::Item(guard.id()), Some(Borrow::Guard(Box::new(|| drop(guard)))))
+                    let id = guard.id();
+                    (Outcome::Item(id), Some(Borrow::Guard(Box::new(move || guard.id() == id))))
                 }
                 Pop::Empty => (Outcome::Empty, None),
                 Pop::Closed => (Outcome::Closed, None),

@@ -1,4 +1,5 @@
 use super::Outcome;
+use super::borrowed::Borrows;
 use super::erased::{ErasedConsumer, ErasedHandle, ErasedProducer, declared};
 use crate::script::{Handle, Lane, Op, Wait};
 use crate::{Adapter, Capabilities, ItemId, Script, Tracked};
@@ -6,6 +7,15 @@ use crate::{Adapter, Capabilities, ItemId, Script, Tracked};
 /// The handles of one queue that one thread holds.
 #[derive(Default)]
 pub struct Handles([Option<Box<dyn ErasedHandle>>; 2 * Script::MAX_HANDLES]);
+
+/// What the main thread keeps from the first lane to the last.
+#[derive(Default)]
+pub struct MainThread {
+    // Declared first, so that they are dropped before the handles that they borrow.
+    pub(super) borrows: Borrows,
+    pub(super) handles: Handles,
+    pub(super) has_raced: bool,
+}
 
 pub(crate) fn open<A: Adapter<T>, T: Tracked>(script: &Script) -> Handles {
     let can = Capabilities::of::<A>();
@@ -50,12 +60,15 @@ impl Handles {
         }
         Outcome::Done
     }
+}
 
-    /// Takes out the handles that a lane uses.
-    pub fn lend(&mut self, script: &Script, lane: Lane) -> Self {
-        let mut lent = Self::default();
+impl MainThread {
+    /// Takes out the handles that a racing lane uses.
+    pub fn lend(&mut self, script: &Script, lane: Lane) -> Handles {
+        let mut lent = Handles::default();
         for step in script.blocks(lane).flat_map(|(_, steps)| steps) {
-            if let Some(erased) = self.slot(step.handle).take() {
+            assert!(self.borrows[step.handle.index()].is_none(), "a borrowed handle is not lent");
+            if let Some(erased) = self.handles.slot(step.handle).take() {
                 *lent.slot(step.handle) = Some(erased);
             }
         }
@@ -63,9 +76,9 @@ impl Handles {
     }
 
     /// Puts back what a lane has not dropped.
-    pub fn take_back(&mut self, lent: Self) {
-        for (slot, erased) in self.0.iter_mut().zip(lent.0).filter(|(_, erased)| erased.is_some()) {
-            *slot = erased;
+    pub fn take_back(&mut self, lent: Handles) {
+        for (slot, erased) in self.handles.0.iter_mut().zip(lent.0) {
+            *slot = slot.take().or(erased);
         }
     }
 }

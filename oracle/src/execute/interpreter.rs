@@ -1,6 +1,6 @@
 use std::panic::{self, AssertUnwindSafe};
 
-use super::borrowed::Borrowed;
+use super::borrowed::{Borrowed, Borrows};
 use super::{Borrow, Call, ErasedHandle, Handles, Outcome, ScenarioRun};
 use crate::script::{Handle, Lane, Op, Step, Wait};
 use crate::{ItemId, ItemKind, Ledger, Script};
@@ -15,20 +15,19 @@ pub(super) struct Interpreter<'a> {
     run: ScenarioRun<'a>,
     lane: Lane,
     pub(super) handles: &'a mut Handles,
-    /// By `Handle::index`. While an entry is filled, its handle is neither used nor dropped.
-    borrowed: [Option<Borrowed>; HANDLES],
+    borrowed: &'a mut Borrows,
     next_item: ItemId,
 }
 
 impl<'a> Interpreter<'a> {
-    pub(super) fn new(run: ScenarioRun<'a>, lane: Lane, handles: &'a mut Handles) -> Self {
-        Self {
-            run,
-            lane,
-            handles,
-            borrowed: Default::default(),
-            next_item: run.script.first_item(lane),
-        }
+    /// The caller drops `borrowed` before `handles`, and uses no handle that is borrowed.
+    pub(super) fn new(
+        run: ScenarioRun<'a>,
+        lane: Lane,
+        handles: &'a mut Handles,
+        borrowed: &'a mut Borrows,
+    ) -> Self {
+        Self { run, lane, handles, borrowed, next_item: run.script.first_item(lane) }
     }
 
     pub(super) fn execute(mut self) {
@@ -41,8 +40,12 @@ impl<'a> Interpreter<'a> {
                 self.run.hooks.lap(lap, times);
             }
         }
-        for index in 0..HANDLES {
-            self.step(Handle::from_index(index).does(Op::Release));
+        for handle in (0..HANDLES).map(Handle::from_index) {
+            if self.borrowed[handle.index()].is_some()
+                && self.run.script.releases_after(self.lane, handle)
+            {
+                self.step(handle.does(Op::Release));
+            }
         }
     }
 
@@ -56,6 +59,10 @@ impl<'a> Interpreter<'a> {
         let index = step.handle.index();
         match (step.op, &self.borrowed[index]) {
             (Op::Settle, _) => self.settle(),
+            (Op::CountAlive, _) if self.borrowed.iter().any(Option::is_some) => {}
+            (Op::CountAlive, _) => {
+                self.record(step, item, |_| Outcome::Count(Ledger::alive_with_identity()));
+            }
             (Op::Poll | Op::PollNewWaker, Some(borrowed)) if borrowed.can_be_polled() => {
                 self.poll(step)
             }
@@ -64,6 +71,11 @@ impl<'a> Interpreter<'a> {
                 self.record(step, item, |interpreter| {
                     match interpreter.borrowed[index].take().map(|borrowed| borrowed.borrow) {
                         Some(Borrow::Permit(fill)) if step.op == Op::Commit => fill(item),
+                        Some(Borrow::Guard(release)) => {
+                            if !release() {
+                                return Outcome::Item(ItemId::TORN);
+                            }
+                        }
                         borrow => drop(borrow),
                     }
                     Outcome::Done
@@ -76,7 +88,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Makes a call on a handle that exists and is not borrowed.
-    fn call(&mut self, Step { handle, op }: Step, item: ItemId) -> Outcome {
+    fn call(&mut self, Step { handle, op, variant }: Step, item: ItemId) -> Outcome {
         let hooks = self.run.hooks;
         if op == Op::Drop {
             drop(self.handles.slot(handle).take());
@@ -84,14 +96,14 @@ impl<'a> Interpreter<'a> {
         }
         let erased: &mut dyn ErasedHandle =
             self.handles.slot(handle).as_deref_mut().expect("the handle exists");
+        erased.select(variant);
+        if let Some(start) = op.awaited() {
+            let (_, Some(Borrow::Poller(mut poller))) = erased.lend(start, item) else {
+                unreachable!("starting a future lends a future")
+            };
+            return hooks.block_on(&mut poller);
+        }
         match op {
-            Op::Push(Wait::Await) | Op::Pop(Wait::Await) => {
-                let start = if op == Op::Push(Wait::Await) { Op::StartPush } else { Op::StartPop };
-                match erased.lend(start, item) {
-                    (_, Some(Borrow::Poller(mut poller))) => hooks.block_on(&mut poller),
-                    _ => unreachable!("starting a future lends a future"),
-                }
-            }
             Op::Push(Wait::Brief) | Op::Pop(Wait::Brief) => {
                 let began = hooks.clock();
                 match erased.call(op, item) {
@@ -103,8 +115,8 @@ impl<'a> Interpreter<'a> {
             }
             _ if op.borrows() => {
                 let (outcome, borrow) = erased.lend(op, item);
-                // SAFETY: the erased is boxed, so it does not move; `step` leaves it alone while
-                // `borrowed` holds the borrow; and the borrow is dropped with `self`, which borrows it.
+                // SAFETY: the handle is boxed, so it does not move; `step` and `lend` leave it alone
+                // while `borrowed` holds the borrow; and `borrowed` is dropped before the handles.
                 let borrow = unsafe {
                     std::mem::transmute::<Option<Borrow<'_>>, Option<Borrow<'static>>>(borrow)
                 };
@@ -130,7 +142,8 @@ impl<'a> Interpreter<'a> {
         self.record(step, ItemId::BLANK, |interpreter| {
             let slot = &mut interpreter.borrowed[step.handle.index()];
             let mut borrowed = slot.take().expect("there is a future to poll");
-            let (outcome, goes_on) = borrowed.poll(step.op == Op::PollNewWaker);
+            let (outcome, goes_on) =
+                borrowed.poll(step.op == Op::PollNewWaker, interpreter.lane.is_racing());
             *slot = goes_on.then_some(borrowed);
             outcome
         });
@@ -161,14 +174,14 @@ impl<'a> Interpreter<'a> {
 
     pub(super) fn record(
         &mut self,
-        Step { handle, op }: Step,
+        step: Step,
         item: ItemId,
         call: impl FnOnce(&mut Self) -> Outcome,
     ) {
         let ScenarioRun { log, hooks, .. } = self.run;
         let (lane, now) = (self.lane, hooks.display_time());
-        log.open(Call { lane, handle, op, item, outcome: Outcome::Open, start: now, end: now });
-        hooks.enter(op);
+        log.open(Call::open(lane, step, item, now));
+        hooks.enter(step.op);
         let outcome =
             panic::catch_unwind(AssertUnwindSafe(|| call(self))).unwrap_or_else(|payload| {
                 if Ledger::has_panicked() {

@@ -38,6 +38,7 @@ impl Log {
         let mut calls = self.page(0).clone();
         let after = calls.split_off(calls.partition_point(|call| call.lane == Lane::Before));
         (1..self.0.len()).for_each(|thread| calls.extend_from_slice(&self.page(thread)));
+        // The rest of the main thread's calls: those that race, then the last lane.
         calls.extend(after);
         calls
     }

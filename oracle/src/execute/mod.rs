@@ -1,9 +1,14 @@
 //! Executes a script's calls on a queue and records them. The engine brings the threads:
 //!
 //! 1. [`ScenarioRun::open`] makes the queue and executes the first lane.
-//! 2. For each racing lane, the engine [`lend`](Handles::lend)s it its handles, has a thread
-//!    [`execute`](ScenarioRun::execute) it, and [`take_back`](Handles::take_back)s what is left.
-//! 3. [`ScenarioRun::close`] executes the last lane and drops every handle.
+//! 2. For each racing lane, the engine [`lend`](MainThread::lend)s it its handles, and starts a
+//!    thread that [`execute`](ScenarioRun::execute)s it.
+//! 3. The main thread [`race`](ScenarioRun::race)s them.
+//! 4. The engine joins the threads, and [`take_back`](MainThread::take_back)s what is left.
+//! 5. [`ScenarioRun::close`] executes the last lane and drops every handle.
+//!
+//! Nothing here judges. A run leaves plain data, its [`Call`]s and an [`Audit`](crate::Audit), which
+//! another process can [`judge`](crate::judge).
 
 mod borrowed;
 mod call;
@@ -17,8 +22,8 @@ mod show;
 pub(crate) use call::list;
 pub use call::{Call, Outcome};
 pub use erased::{Borrow, ErasedHandle, Poller};
-pub use handles::Handles;
 pub(crate) use handles::open;
+pub use handles::{Handles, MainThread};
 pub use log::Log;
 pub use run::{CallHooks, ScenarioRun};
 pub use show::{plan, timeline};

@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use super::{Handles, Log, Outcome, Poller, interpreter::Interpreter};
+use super::borrowed::{Borrowed, Borrows};
+use super::interpreter::Interpreter;
+use super::{Handles, Log, MainThread, Outcome, Poller};
 use crate::script::{Handle, Lane, Op};
 use crate::{ItemId, Opener, Script};
 
@@ -42,12 +44,16 @@ pub struct ScenarioRun<'a> {
     pub hooks: &'a dyn CallHooks,
 }
 
-impl ScenarioRun<'_> {
+impl<'a> ScenarioRun<'a> {
+    fn on_main(self, lane: Lane, main: &'a mut MainThread) -> Interpreter<'a> {
+        Interpreter::new(self, lane, &mut main.handles, &mut main.borrows)
+    }
+
     /// Makes the queue and executes the first lane.
-    pub fn open(self, opener: Opener) -> Handles {
+    pub fn open(self, opener: Opener) -> MainThread {
         self.log.clear();
-        let mut handles = Handles::default();
-        let mut interpreter = Interpreter::new(self, Lane::Before, &mut handles);
+        let mut main = MainThread::default();
+        let mut interpreter = self.on_main(Lane::Before, &mut main);
         interpreter.record(Handle::Producer(0).does(Op::Create), ItemId::BLANK, |interpreter| {
             *interpreter.handles = opener(self.script);
             Outcome::Done
@@ -59,18 +65,30 @@ impl ScenarioRun<'_> {
             });
         }
         interpreter.execute();
-        handles
+        main.borrows.iter_mut().flatten().for_each(Borrowed::note_start_of_race);
+        main
     }
 
-    /// Executes one lane.
+    /// Executes one of the [`racing_lanes`](Script::racing_lanes), on a thread of its own.
     pub fn execute(self, lane: Lane, handles: &mut Handles) {
-        Interpreter::new(self, lane, handles).execute();
+        Interpreter::new(self, lane, handles, &mut Borrows::default()).execute();
+    }
+
+    /// Executes the main thread's part of the race, once the other threads have been started.
+    pub fn race(self, main: &mut MainThread) {
+        self.on_main(Lane::Main, main).execute();
+        main.has_raced = true;
     }
 
     /// Executes the last lane and drops the handles that are left.
-    pub fn close(self, mut handles: Handles) {
-        self.execute(Lane::After, &mut handles);
-        let mut interpreter = Interpreter::new(self, Lane::After, &mut handles);
+    ///
+    /// # Panics
+    ///
+    /// If the engine left out the main thread's part of the race.
+    pub fn close(self, mut main: MainThread) {
+        assert!(main.has_raced || self.script.main.is_empty(), "the main thread did not race");
+        self.on_main(Lane::After, &mut main).execute();
+        let mut interpreter = self.on_main(Lane::After, &mut main);
         let producers = (0..self.script.producers as u8).map(Handle::Producer);
         for handle in producers.chain((0..self.script.consumers as u8).map(Handle::Consumer)) {
             interpreter.step(handle.does(Op::Drop));

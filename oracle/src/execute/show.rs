@@ -1,7 +1,6 @@
 use evidence::{Span, TimeUnit, Timeline};
 
 use super::{Call, Outcome};
-use crate::script::Step;
 use crate::{ItemKind, Script};
 
 /// The calls in a column for each thread, those at the indices `marked` marked. Of a long run it
@@ -44,17 +43,16 @@ pub fn plan(script: &Script) -> Timeline {
     for lane in script.lanes() {
         let mut item = script.first_item(lane);
         for (times, steps) in script.blocks(lane) {
-            for &Step { handle, op } in steps {
+            for &step in steps {
                 let at = spans.len() as u64;
-                let call =
-                    Call { lane, handle, op, item, outcome: Outcome::Open, start: at, end: at };
+                let call = Call::open(lane, step, item, at);
                 let detail =
                     (times > 1).then(|| format!("in a block that is executed {times} times"));
                 spans.push(Span {
                     detail,
                     ..Span::new(lane.thread(), at, Some(at), call.invocation())
                 });
-                item.0 += op.items();
+                item.0 += step.op.items();
             }
             item.0 +=
                 times.saturating_sub(1) * steps.iter().map(|step| step.op.items()).sum::<u32>();

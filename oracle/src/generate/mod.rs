@@ -1,151 +1,34 @@
 //! Makes the scripts for a subject from its capabilities and its contract alone. Nothing here
 //! knows any particular queue.
 
+mod borrows;
+mod cycles;
+mod families;
+mod large;
 mod races;
 mod random;
 mod sequential;
 
 use evidence::Settings;
+pub use families::{Family, RACES, SEQUENTIAL, Size};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use crate::script::Handle::{self, Consumer, Producer};
 use crate::script::{Block, Op, Side, Step, Wait};
-use crate::{Capability as Can, Room, Script, Subject};
+use crate::{Room, Script, Subject};
 
 const P: Handle = Producer(0);
 const C: Handle = Consumer(0);
+const P1: Handle = Producer(1);
+const C1: Handle = Consumer(1);
+const P2: Handle = Producer(2);
+const C2: Handle = Consumer(2);
 const TRY_PUSH: Op = Op::Push(Wait::No);
 const TRY_POP: Op = Op::Pop(Wait::No);
 
-/// Scripts that look for one kind of fault.
-#[derive(Clone, Copy)]
-pub struct Family {
-    /// Its name in the ids of checks.
-    pub name: &'static str,
-    /// What its scripts do.
-    pub about: &'static str,
-    applies: fn(&Subject) -> bool,
-    make: fn(&mut Generator<'_>),
-}
-
-/// The families whose scripts race two or three threads.
-pub const RACES: &[Family] = &[
-    Family {
-        name: "transfer",
-        about: "one producer races one consumer",
-        applies: |_| true,
-        make: races::transfer,
-    },
-    Family {
-        name: "many",
-        about: "producers and consumers race their own kind",
-        applies: |subject| subject.max_producers() > 1 || subject.max_consumers() > 1,
-        make: races::many,
-    },
-    Family {
-        name: "waiting",
-        about: "threads wait for items and for room",
-        applies: |subject| can_any(subject, &[Can::Push, Can::Pop, Can::PushAsync, Can::PopAsync]),
-        make: races::waiting,
-    },
-    Family {
-        name: "timeouts",
-        about: "timeouts race the calls that would end them",
-        applies: |subject| can_any(subject, &[Can::PushTimeout, Can::PopTimeout]),
-        make: races::timeouts,
-    },
-    Family {
-        name: "close",
-        about: "a close races pushes, pops and waiters",
-        applies: |subject| can_any(subject, &[Can::ProducerClose, Can::ConsumerClose]),
-        make: races::close,
-    },
-    Family {
-        name: "hang-up",
-        about: "dropped handles race the other side",
-        applies: |_| true,
-        make: races::hang_up,
-    },
-    Family {
-        name: "mixed",
-        about: "random calls of every kind race",
-        applies: |_| true,
-        make: random::races,
-    },
-];
-
-/// The families whose scripts need one thread.
-pub const SEQUENTIAL: &[Family] = &[
-    Family {
-        name: "positions",
-        about: "full, empty and len at every index position, past wrap-around",
-        applies: |_| true,
-        make: sequential::positions,
-    },
-    Family {
-        name: "leftovers",
-        about: "the queue is dropped with items in it, at every index position",
-        applies: |_| true,
-        make: sequential::leftovers,
-    },
-    Family {
-        name: "sequences",
-        about: "random calls, with plain, zero-sized and large items",
-        applies: |_| true,
-        make: random::sequences,
-    },
-    Family {
-        name: "panics",
-        about: "random calls, with an item whose Drop panics",
-        applies: |_| true,
-        make: random::panics,
-    },
-    Family {
-        name: "endings",
-        about: "every way of pushing and popping, in every state, open and closed",
-        applies: |_| true,
-        make: sequential::endings,
-    },
-    Family {
-        name: "futures",
-        about: "futures are polled by hand, given new wakers and cancelled",
-        applies: |subject| can_any(subject, &[Can::PushAsync, Can::PopAsync, Can::Stream]),
-        make: random::futures,
-    },
-    Family {
-        name: "waiters",
-        about: "the futures of one side come, go and are served in every order",
-        applies: |subject| can_any(subject, &[Can::PushAsync, Can::PopAsync, Can::Stream]),
-        make: random::waiters,
-    },
-    Family {
-        name: "cycles",
-        about: "a few calls are repeated, and the heap must not grow",
-        applies: |_| true,
-        make: random::cycles,
-    },
-];
-
-fn can_any(subject: &Subject, capabilities: &[Can]) -> bool {
-    capabilities.iter().any(|&capability| subject.can(capability))
-}
-
-impl Family {
-    /// Whether the subject has what this family is about.
-    pub fn applies_to(&self, subject: &Subject) -> bool {
-        (self.applies)(subject)
-    }
-
-    /// Its scripts, the simplest first. The subject admits each, and no two are the same.
-    pub fn scripts(&self, subject: &Subject, settings: Settings) -> Vec<Script> {
-        let rng = Rng::with_seed(settings.seed);
-        let mut generator =
-            Generator { subject, settings, rng, scripts: Vec::new(), seen: FxHashSet::default() };
-        (self.make)(&mut generator);
-        generator.scripts
-    }
-}
+/// The ways of waiting that reach different code in most queues.
+const ENDLESS: [Wait; 2] = [Wait::Block, Wait::Await];
 
 /// Collects a family's scripts.
 struct Generator<'a> {
@@ -156,15 +39,45 @@ struct Generator<'a> {
     seen: FxHashSet<Script>,
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(subject: &'a Subject, settings: Settings) -> Self {
+        let rng = Rng::with_seed(settings.seed);
+        Self { subject, settings, rng, scripts: Vec::new(), seen: FxHashSet::default() }
+    }
+
     /// Keeps a script if it is new and the subject admits it.
-    fn offer(&mut self, script: Script) -> bool {
+    fn keep(&mut self, script: Script) -> bool {
         let script = script.with_needed_handles();
         let is_kept = self.subject.admits(&script) && self.seen.insert(script.clone());
         if is_kept {
             self.scripts.push(script);
         }
         is_kept
+    }
+
+    /// Keeps a script in each variant of its calls, and once with the variants mixed.
+    fn offer(&mut self, script: Script) {
+        let subject = self.subject;
+        let variants = script.steps().map(|&step| subject.variants(step)).max().unwrap_or(1);
+        for variant in 0..variants.max(1) {
+            let mut script = script.clone();
+            for step in script.steps_mut() {
+                step.variant = variant.min(subject.variants(*step).saturating_sub(1));
+            }
+            self.keep(script);
+        }
+        if variants > 1 {
+            self.keep_with_any_variants(script);
+        }
+    }
+
+    fn keep_with_any_variants(&mut self, mut script: Script) -> bool {
+        for step in script.steps_mut() {
+            if let variants @ 2.. = self.subject.variants(*step) {
+                step.variant = self.rng.u8(..variants);
+            }
+        }
+        self.keep(script)
     }
 
     /// The supported ones of `wanted`, each with the number of items that fill it. An unbounded
@@ -199,6 +112,11 @@ impl Generator<'_> {
             }
         }
     }
+}
+
+/// These calls on one handle.
+fn calls(handle: Handle, ops: &[Op]) -> Vec<Step> {
+    ops.iter().map(|&op| handle.does(op)).collect()
 }
 
 /// A queue whose indices have moved on by `offset`, and which then holds `items`.

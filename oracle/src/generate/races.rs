@@ -2,43 +2,46 @@
 
 use evidence::Profile;
 
-use super::{C, Generator, P, TRY_POP, TRY_PUSH, prepared};
-use crate::script::Handle::{self, Consumer, Producer};
-use crate::script::{Op, Wait};
-use crate::{ItemKind, Script};
+use super::families::promises_drops;
+use super::{C, C1, C2, ENDLESS, Generator, P, P1, P2, TRY_POP, TRY_PUSH, calls, prepared};
+use crate::script::{Handle, Op, Step, Wait};
+use crate::{Capability as Can, ItemKind, Script, Subject};
 
-const P1: Handle = Producer(1);
-const C1: Handle = Consumer(1);
-const C2: Handle = Consumer(2);
-const P2: Handle = Producer(2);
-
-/// The ways of waiting that reach different code in most queues.
-const ENDLESS: [Wait; 2] = [Wait::Block, Wait::Await];
-
-type Thread<'a> = (Handle, &'a [Op]);
+/// One thread's handle, and its calls.
+pub(super) type Thread<'a> = (Handle, &'a [Op]);
 
 impl Generator<'_> {
-    fn small_capacities(&self) -> Vec<(usize, usize)> {
+    pub(super) fn small_capacities(&self) -> Vec<(usize, usize)> {
         self.capacities(self.settings.profile.pick(&[0, 1, 2][..], &[0, 1, 2], &[0, 1, 2, 3]), 2)
     }
 
-    /// Offers a race, after which the queue is drained. Two threads are started in both orders.
-    fn race(&mut self, capacity: usize, items: usize, threads: &[Thread<'_>]) {
-        let mut script = prepared(capacity, 0, items);
-        script.threads = threads
-            .iter()
-            .map(|(handle, ops)| ops.iter().map(|&op| handle.does(op)).collect())
-            .collect();
-        script.after = vec![C.does(TRY_POP); script.items() as usize + 1];
+    /// Offers a race on a queue that holds `items`.
+    pub(super) fn race(&mut self, capacity: usize, items: usize, threads: &[Thread<'_>]) {
+        let threads = threads.iter().map(|(handle, ops)| calls(*handle, ops)).collect();
+        self.race_on(prepared(capacity, 0, items), threads);
+    }
+
+    /// Offers a race, after which the queue is drained. Two threads are started in both orders,
+    /// and a fourth is the main thread.
+    pub(super) fn race_on(&mut self, mut script: Script, mut threads: Vec<Vec<Step>>) {
+        if threads.len() > Script::MAX_THREADS {
+            script.main = threads.remove(Script::MAX_THREADS);
+        }
+        script.threads = threads;
+        if promises_drops(self.subject) {
+            script.after.push(P.does(Op::CountAlive));
+        }
+        script.after.extend(vec![C.does(TRY_POP); script.items() as usize + 1]);
         let reversed =
             Script { threads: script.threads.iter().rev().cloned().collect(), ..script.clone() };
         // Items of no size take a path of their own where one thread hands an item to another.
         let zero_sized = Script { item: ItemKind::ZeroSized, ..script.clone() };
+        let racers = script.racers().count();
         self.offer(script);
-        if threads.len() == 2 || self.settings.profile == Profile::Deep {
+        if racers == 2 || self.settings.profile == Profile::Deep {
             self.offer(reversed);
         }
-        if zero_sized.steps().any(|step| step.op.is_endless()) {
+        if racers <= 3 && zero_sized.steps().any(|step| step.op.is_endless()) {
             self.offer(zero_sized);
         }
     }
@@ -191,6 +194,77 @@ pub(super) fn hang_up(generator: &mut Generator<'_>) {
             generator.race(capacity, 0, &[(C, &[pop, pop]), (P, &[TRY_PUSH, Op::Drop])]);
             generator.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[Op::Drop])]);
             generator.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[Op::Drop])]);
+        }
+    }
+}
+
+/// The questions that a handle can ask which neither pushes nor pops.
+const OBSERVERS: [(Handle, Op); 4] =
+    [(P1, Op::Len), (C1, Op::Len), (P1, Op::IsFull), (C1, Op::IsEmpty)];
+
+pub(super) fn has_observer(subject: &Subject) -> bool {
+    OBSERVERS.iter().any(|&(handle, op)| {
+        let handles = if handle == P1 { subject.max_producers() } else { subject.max_consumers() };
+        handles > 1 && subject.offers(handle.side(), op)
+    })
+}
+
+/// A thread that moves items knows one index for sure. A third knows neither, and may read a new
+/// head beside an old tail. With fewer items than room, a length that is clamped is wrong too.
+pub(super) fn observers(generator: &mut Generator<'_>) {
+    for (capacity, full) in generator.capacities(&[2], 2) {
+        for (observer, question) in OBSERVERS {
+            for items in [0, full] {
+                let threads: [Thread<'_>; 3] =
+                    [(P, &[TRY_PUSH]), (C, &[TRY_POP]), (observer, &[question])];
+                generator.race(capacity, items, &threads);
+            }
+        }
+    }
+}
+
+pub(super) fn has_waiting_batches(subject: &Subject) -> bool {
+    let any = |all: &[Can]| all.iter().any(|&capability| subject.can(capability));
+    any(&[Can::PushAll, Can::PopMany, Can::PopManyAsync])
+        || any(&[Can::PushBatch]) && any(&[Can::Pop, Can::PopAsync])
+        || any(&[Can::PopBatch, Can::PopInto, Can::Discard]) && any(&[Can::Push, Can::PushAsync])
+}
+
+pub(super) fn batches(generator: &mut Generator<'_>) {
+    let push_two = Op::PushBatch { items: 2, spare: 0 };
+    let pop_two = |wait| Op::PopInto { most: 2, kept: 1, wait };
+    for (capacity, full) in generator.small_capacities() {
+        generator.race(capacity, full, &[(P, &[Op::PushAll(2)]), (C, &[TRY_POP, TRY_POP])]);
+        for end in [Op::Close, Op::Drop] {
+            generator.race(capacity, 0, &[(P, &[Op::PushAll(3)]), (C, &[TRY_POP, end])]);
+        }
+        generator.race(capacity, 0, &[(P, &[Op::PushAll(1)]), (C, &[TRY_POP])]);
+        for wait in ENDLESS {
+            let (push, pop, many) = (Op::Push(wait), Op::Pop(wait), pop_two(wait));
+            // A batch that has to wait must first wake the other side for what it has moved.
+            generator.race(capacity, 0, &[(P, &[Op::PushAll(3)]), (C, &[pop, pop, pop])]);
+            generator.race(capacity, 0, &[(P, &[Op::PushAll(3)]), (C, &[many, many])]);
+            generator.race(capacity, 0, &[(C, &[many]), (P, &[TRY_PUSH, TRY_PUSH])]);
+            generator.race(capacity, 0, &[(C, &[many]), (P, &[push])]);
+            for end in [Op::Close, Op::Drop] {
+                generator.race(capacity, 0, &[(C, &[many, many]), (P, &[TRY_PUSH, end])]);
+                generator.race(capacity, 0, &[(C, &[pop]), (P, &[push_two, end])]);
+            }
+            // One batch must wake a waiter for each item that it moves.
+            for batch in [push_two, Op::PushAll(2)] {
+                generator.race(capacity, 0, &[(C, &[pop]), (P, &[batch])]);
+                generator.race(capacity, 0, &[(C, &[pop]), (C1, &[pop]), (P, &[batch])]);
+            }
+            for batch in [Op::PopBatch(2), pop_two(Wait::No), Op::Discard(2), many] {
+                generator.race(capacity, full, &[(P, &[push]), (C, &[batch])]);
+                generator.race(capacity, full, &[(P, &[push]), (C, &[batch, Op::Drop])]);
+                generator.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[batch])]);
+                generator.race(
+                    capacity,
+                    full,
+                    &[(P, &[push]), (P1, &[push]), (C, &[batch, batch])],
+                );
+            }
         }
     }
 }

@@ -12,33 +12,39 @@ const ATTEMPTS: usize = 50;
 const OFFSETS: [usize; 12] = [0, 0, 0, 0, 1, 2, 3, 30, 31, 32, 63, 255];
 
 const QUESTIONS: &[Op] = &[Op::Len, Op::IsEmpty, Op::IsFull];
-const ENDINGS: &[Op] = &[Op::Close, Op::Drop];
-const IN_BULK: &[Op] = &[
+pub(super) const ENDINGS: &[Op] = &[Op::Close, Op::Drop];
+pub(super) const IN_BULK: &[Op] = &[
     Op::Overwrite,
     Op::Clear,
     Op::PushBatch { items: 0, spare: 0 },
     Op::PopBatch(0),
+    Op::PopInto { most: 0, kept: 0, wait: Wait::No },
     Op::Discard(0),
 ];
-const LOANS: &[Op] = &[Op::Reserve, Op::Commit, Op::Hold, Op::Release];
-const FUTURES: &[Op] =
-    &[Op::StartPush, Op::StartPop, Op::StartStream, Op::Poll, Op::PollNewWaker, Op::Release];
+pub(super) const HELD: &[Op] = &[Op::Reserve, Op::Commit, Op::Hold, Op::Release];
+pub(super) const STARTS: &[Op] =
+    &[Op::StartPush, Op::StartPop, Op::StartPopInto { most: 2, kept: 1 }, Op::StartStream];
+pub(super) const POLLS: &[Op] = &[Op::Poll, Op::PollNewWaker, Op::Release];
 
-fn waiting(waits: &[Wait]) -> Vec<Op> {
+pub(super) fn waiting(waits: &[Wait]) -> Vec<Op> {
     waits.iter().flat_map(|&wait| [Op::Push(wait), Op::Pop(wait)]).collect()
 }
 
 impl Generator<'_> {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub(super) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.rng.usize(..choices.len())]
     }
 
     /// Draws until there are as many scripts as the profile asks for, or no new ones come.
-    fn draw(&mut self, [quick, ci, deep]: [usize; 3], make: impl Fn(&mut Self) -> Script) {
+    pub(super) fn draw(
+        &mut self,
+        [quick, ci, deep]: [usize; 3],
+        make: impl Fn(&mut Self) -> Script,
+    ) {
         for _ in 0..self.settings.profile.pick(quick, ci, deep) {
             for _ in 0..ATTEMPTS {
                 let script = make(self);
-                if self.offer(script) {
+                if self.keep_with_any_variants(script) {
                     break;
                 }
             }
@@ -46,39 +52,48 @@ impl Generator<'_> {
     }
 
     /// An empty, nearly full or full queue of one of these capacities, at some index position.
-    fn start(&mut self, capacities: &[usize]) -> Script {
+    pub(super) fn start(&mut self, capacities: &[usize]) -> Script {
         let (capacity, full) = self.pick(&self.capacities(capacities, 3));
         let items = self.pick(&[0, 0, full.min(1), full.saturating_sub(1), full]);
         prepared(capacity, if full == 0 { 0 } else { self.pick(&OFFSETS) }, items)
     }
 
     /// The steps that these handles offer of `always` and of about half of `sometimes`.
-    fn menu(&mut self, handles: &[Handle], always: &[Op], sometimes: &[&[Op]]) -> Vec<Step> {
+    pub(super) fn menu(
+        &mut self,
+        handles: &[Handle],
+        always: &[Op],
+        sometimes: &[&[Op]],
+    ) -> Vec<Step> {
         let mut ops = always.to_vec();
         ops.extend(sometimes.concat().into_iter().filter(|_| self.rng.bool()));
         self.offered(handles.iter().flat_map(|handle| ops.iter().map(|&op| handle.does(op))))
     }
 
-    fn both_sides(&mut self, most: usize) -> Vec<Handle> {
+    pub(super) fn both_sides(&mut self, most: usize) -> Vec<Handle> {
         let counts = [self.rng.usize(1..=most), self.rng.usize(1..=most)];
         [self.handles(Side::Producer, counts[0]), self.handles(Side::Consumer, counts[1])].concat()
     }
 
     /// Steps from the menu. A future is mostly polled as soon as it is made, as `await` would.
-    fn steps(&mut self, menu: &[Step], count: usize) -> Vec<Step> {
+    pub(super) fn steps(&mut self, menu: &[Step], count: usize) -> Vec<Step> {
         let mut steps = Vec::new();
         for _ in 0..count {
-            let Step { handle, op } = self.pick(menu);
+            let Step { handle, op, .. } = self.pick(menu);
             steps.push(handle.does(match op {
                 Op::PushBatch { .. } => {
                     Op::PushBatch { items: self.rng.u8(0..=4), spare: self.pick(&[0, 0, 1, 2]) }
                 }
                 Op::PopBatch(_) => Op::PopBatch(self.rng.u8(0..=4)),
+                Op::PopInto { wait, .. } => Op::PopInto {
+                    most: self.rng.u8(u8::from(wait.is_endless())..=4),
+                    kept: self.pick(&[0, 1, 5]),
+                    wait,
+                },
                 Op::Discard(_) => Op::Discard(self.rng.u8(0..=4)),
                 op => op,
             }));
-            if matches!(op, Op::StartPush | Op::StartPop | Op::StartStream) && self.rng.u8(..4) > 0
-            {
+            if op.starts_future() && self.rng.u8(..4) > 0 {
                 steps.push(handle.does(Op::Poll));
             }
         }
@@ -93,7 +108,7 @@ impl Generator<'_> {
         let menu = self.menu(
             &handles,
             &[TRY_PUSH, TRY_POP],
-            &[QUESTIONS, IN_BULK, LOANS, &rare, &waiting(&[Wait::Zero])],
+            &[QUESTIONS, IN_BULK, HELD, &rare, &waiting(&[Wait::Zero])],
         );
         let count = self.rng.usize(1..=40);
         let mut steps = self.steps(&menu, count);
@@ -110,18 +125,28 @@ impl Generator<'_> {
         }
     }
 
+    /// Up to `most` calls of every kind, for one thread of a race.
+    pub(super) fn racing_steps(&mut self, handle: Handle, most: usize) -> Vec<Step> {
+        let waits = waiting(&[Wait::Brief, Wait::Block, Wait::Await]);
+        let tries = [TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP];
+        let menu = self.menu(&[handle], &tries, &[&waits, QUESTIONS, IN_BULK, ENDINGS]);
+        let count = self.rng.usize(1..=most);
+        self.steps(&menu, count)
+    }
+
+    /// Each way of making a future that the subject offers.
+    pub(super) fn starts(&self) -> Vec<Step> {
+        self.offered(STARTS.iter().flat_map(|&op| [P.does(op), C.does(op)]))
+    }
+
     fn any_item(&mut self) -> ItemKind {
         self.pick(&[ItemKind::Plain, ItemKind::Plain, ItemKind::ZeroSized, ItemKind::Large])
     }
 
     fn future_steps(&mut self, count: usize) -> (Vec<Handle>, Vec<Step>) {
         let handles = self.both_sides(4);
-        let sometimes = [
-            FUTURES,
-            FUTURES,
-            LOANS,
-            &[TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP, Op::Clear, Op::Overwrite, Op::Len],
-        ];
+        let tries = [TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP, Op::Len];
+        let sometimes = [STARTS, STARTS, POLLS, POLLS, HELD, IN_BULK, &tries];
         let mut menu = self.menu(&handles, &[Op::Poll], &sometimes);
         menu.extend([P.does(Op::Settle), C.does(Op::Settle)]);
         let steps = self.steps(&menu, count);
@@ -166,8 +191,7 @@ pub(super) fn futures(generator: &mut Generator<'_>) {
 /// A wait list goes wrong only after several arrivals and departures, which an even mix of calls
 /// seldom brings together.
 pub(super) fn waiters(generator: &mut Generator<'_>) {
-    let starts =
-        generator.offered([P.does(Op::StartPush), C.does(Op::StartPop), C.does(Op::StartStream)]);
+    let starts = generator.starts();
     generator.draw([300, 5_000, 100_000], |generator| {
         let (capacity, full) = generator.pick(&generator.capacities(&[0, 1, 2, 3], 0));
         let start = generator.pick(&starts);
@@ -192,26 +216,15 @@ pub(super) fn waiters(generator: &mut Generator<'_>) {
     });
 }
 
-pub(super) fn cycles(generator: &mut Generator<'_>) {
-    sequential::fruitless_waits(generator);
-    generator.draw([10, 150, 2_000], |generator| {
-        let mut script = generator.start(&[0, 1, 2, 16]);
-        let count = generator.rng.usize(1..=4);
-        let handles = generator.both_sides(1);
-        let lead = generator.menu(
-            &handles,
-            &[Op::StartPush, Op::StartPop, Op::StartStream, Op::Release],
-            &[],
-        );
-        script.before.push(Block::once(generator.steps(&lead, 2)));
-        let menu = generator.menu(
-            &handles,
-            &[TRY_PUSH, TRY_POP],
-            &[FUTURES, FUTURES, LOANS, IN_BULK, &[Op::Clone], &waiting(&[Wait::Zero])],
-        );
-        script
-            .before
-            .push(Block { times: sequential::CYCLES, steps: generator.steps(&menu, count) });
+/// Random calls, with a count of the items that are left after each.
+pub(super) fn drops(generator: &mut Generator<'_>) {
+    generator.draw([100, 1_000, 20_000], |generator| {
+        let mut script = generator.sequence();
+        let steps = script.before.pop().into_iter().flat_map(|block| block.steps);
+        let consumers = generator.handles(Side::Consumer, 2);
+        let steps = steps.chain(consumers.into_iter().map(|consumer| consumer.does(Op::Drop)));
+        let counted = steps.flat_map(|step| [step, P.does(Op::CountAlive)]);
+        script.before.push(Block::once(counted.collect()));
         script
     });
 }
@@ -222,16 +235,8 @@ pub(super) fn races(generator: &mut Generator<'_>) {
         let mut handles = generator.both_sides(2);
         generator.rng.shuffle(&mut handles);
         handles.truncate(3);
-        let waits = waiting(&[Wait::Brief, Wait::Block, Wait::Await]);
         for &handle in &handles {
-            let menu = generator.menu(
-                &[handle],
-                &[TRY_PUSH, TRY_POP, TRY_PUSH, TRY_POP],
-                &[&waits, QUESTIONS, IN_BULK, ENDINGS],
-            );
-            let count = generator.rng.usize(1..=6 / handles.len());
-            let steps = generator.steps(&menu, count);
-            script.threads.push(steps);
+            script.threads.push(generator.racing_steps(handle, 6 / handles.len()));
         }
         script.after = vec![C.does(TRY_POP); generator.pick(&[0, 4])];
         script

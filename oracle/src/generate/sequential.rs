@@ -2,13 +2,11 @@
 
 use super::{C, Generator, P, TRY_POP, TRY_PUSH, prepared};
 use crate::Script;
-use crate::script::{Block, Handle, Op, Step, Wait};
+use crate::script::{Block, Op, Step, Wait};
 
 pub(super) const CAPACITIES: &[usize] = &[0, 1, 2, 3, 16, 256];
 /// Enough items to cross the segments of an unbounded queue.
 const MANY: usize = 70;
-/// How often calls are repeated to see whether the heap grows.
-pub(super) const CYCLES: u32 = 1_024;
 const WRAP_8: usize = 1 << 8;
 const WRAP_16: usize = 1 << 16;
 
@@ -78,9 +76,13 @@ pub(super) fn endings(generator: &mut Generator<'_>) {
     let others = [
         P.does(Op::Overwrite),
         P.does(Op::PushBatch { items: 2, spare: 0 }),
+        P.does(Op::PushAll(2)),
         C.does(Op::PopBatch(2)),
     ];
-    let calls = generator.offered(pushes.into_iter().chain(pops).chain(others));
+    let into_buffers = [Wait::No, Wait::Block, Wait::Await]
+        .into_iter()
+        .flat_map(|wait| [0, 1, 3].map(|kept| C.does(Op::PopInto { most: 2, kept, wait })));
+    let calls = generator.offered(pushes.into_iter().chain(pops).chain(others).chain(into_buffers));
     for (capacity, full) in generator.capacities(&[0, 1, 2, 3], 3) {
         for items in [0, full.min(1), full] {
             for ending in endings {
@@ -123,34 +125,6 @@ pub(super) fn panics(generator: &mut Generator<'_>) {
                 let mut script = prepared(capacity, offset, items);
                 script.before.push(Block::once(vec![call]));
                 generator.offer(Script { panicking_item: Some(item as u32), ..script });
-            }
-        }
-    }
-}
-
-/// Each way of waiting in vain, again and again. A queue must not keep a record of every attempt,
-/// even behind a waiter that stays.
-pub(super) fn fruitless_waits(generator: &mut Generator<'_>) {
-    let sides = [
-        (P, Handle::Producer(1), Op::StartPush, Op::Push(Wait::Zero)),
-        (C, Handle::Consumer(1), Op::StartPop, Op::Pop(Wait::Zero)),
-        (C, Handle::Consumer(1), Op::StartStream, Op::Pop(Wait::Zero)),
-    ];
-    for (capacity, full) in generator.capacities(&[0, 1, 2], 0) {
-        for (first, second, start, timed) in sides {
-            let wait = vec![first.does(start), first.does(Op::Poll)];
-            let cancel = |handle: Handle| [start, Op::Poll, Op::Release].map(|op| handle.does(op));
-            let cycles = [
-                (wait.clone(), vec![first.does(Op::Poll)]),
-                (wait.clone(), vec![first.does(Op::PollNewWaker)]),
-                (wait, cancel(second).into()),
-                (Vec::new(), cancel(first).into()),
-                (Vec::new(), vec![first.does(timed)]),
-            ];
-            for (lead, steps) in cycles {
-                let mut script = prepared(capacity, 0, if first == P { full } else { 0 });
-                script.before.extend([Block::once(lead), Block { times: CYCLES, steps }]);
-                generator.offer(script);
             }
         }
     }

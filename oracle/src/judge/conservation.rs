@@ -17,7 +17,7 @@ struct Fate {
 }
 
 fn broken(kind: FindingKind, message: String, calls: &[usize]) -> Result<(), Violation> {
-    Err(Violation { kind, message, calls: calls.to_vec() })
+    Err(Violation::new(kind, message, calls))
 }
 
 /// The items that a call took out of the queue.
@@ -40,6 +40,9 @@ pub(super) fn identities(
     calls: &[Call],
 ) -> Result<(), Violation> {
     closed_is_final(calls)?;
+    if let Some(index) = calls.iter().position(|call| call.outcome == Outcome::WrongBuffer) {
+        return broken(FindingKind::WrongBatch, calls[index].to_string(), &[index]);
+    }
     if script.item == ItemKind::ZeroSized {
         return Ok(());
     }
@@ -60,11 +63,11 @@ pub(super) fn identities(
     for (index, call) in calls.iter().enumerate() {
         for &item in taken(call) {
             if item == ItemId::TORN {
-                return broken(
-                    FindingKind::Torn,
-                    format!("{} gave bytes that are no whole item", call.invocation()),
-                    &[index],
-                );
+                let message = match call.op {
+                    Op::Release => format!("the item under {}'s guard changed", call.handle),
+                    _ => format!("{} gave bytes that are no whole item", call.invocation()),
+                };
+                return broken(FindingKind::Torn, message, &[index]);
             }
             let fate = fates.get(item.0 as usize).copied().unwrap_or_default();
             let Some(push) = fate.offered.filter(|_| !fate.is_refused) else {

@@ -40,15 +40,43 @@ pub(super) enum Action<'a> {
     ReleaseGuard,
     /// A future of this side cannot go on.
     Asleep(Side),
+    /// This many items have not been dropped.
+    Alive(usize),
+    /// A result that is left to another sweep.
+    Unjudged,
     /// No correct queue does this.
     Impossible,
+}
+
+impl Action<'_> {
+    /// Whether it reports on the queue and leaves it as it was.
+    pub(super) fn only_looks(&self) -> bool {
+        let is_refusal = |outcome: &Outcome| {
+            matches!(outcome, Outcome::Full | Outcome::Empty | Outcome::Closed | Outcome::TimedOut)
+        };
+        match self {
+            Self::Push { outcome, .. }
+            | Self::Overwrite { outcome, .. }
+            | Self::Reserve(outcome)
+            | Self::Hold(outcome) => is_refusal(outcome),
+            Self::Pop { outcome, .. } => is_refusal(outcome),
+            Self::ShortOfRoom(_)
+            | Self::ShortOfItems(_)
+            | Self::Iterate(_)
+            | Self::Len(_)
+            | Self::IsEmpty(_)
+            | Self::IsFull(_) => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Effect<'a> {
     pub(super) action: Action<'a>,
-    pub(super) start: u64,
-    pub(super) end: u64,
+    /// The indices of the calls with which it starts and ends.
+    pub(super) first_call: usize,
+    pub(super) last_call: usize,
     /// The index of the call that is blamed if it cannot happen.
     pub(super) call: usize,
     /// A cancelled future may or may not have had its effect.
@@ -74,12 +102,12 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
     let mut effects: Vec<Effect<'a>> = Vec::with_capacity(calls.len());
     let mut borrows: [Option<Borrow>; 2 * Script::MAX_HANDLES] = Default::default();
     for (index, call) in calls.iter().enumerate() {
-        let Call { item, start, end, ref outcome, .. } = *call;
+        let Call { item, ref outcome, .. } = *call;
         let side = call.handle.side();
         let effect = |action| Effect {
             action,
-            start,
-            end,
+            first_call: index,
+            last_call: index,
             call: index,
             is_optional: false,
             waits_as: None,
@@ -93,16 +121,19 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
                     effects.push(Effect { waits_as: Some(side), ..effect(Action::Impossible) });
                     effects.len() - 1
                 });
-                (effects[waiting].end, effects[waiting].call) = (end, index);
+                (effects[waiting].last_call, effects[waiting].call) = (index, index);
                 if *outcome != Outcome::Pending {
-                    effects[waiting].action = match side {
-                        Side::Producer => {
-                            Action::Push { item: borrow.item, wait: Wait::Await, outcome }
+                    // The future's own effect is the first step; those of a batch follow it.
+                    let (future, mut previous) = (effects[waiting].clone(), None);
+                    actions(borrow.op.as_awaited(), call, borrow.item, &mut |action| {
+                        let step = Effect { action, after: previous, ..future.clone() };
+                        if previous.is_none() {
+                            (effects[waiting], previous) = (step, Some(waiting));
+                        } else {
+                            previous = Some(effects.len());
+                            effects.push(Effect { waits_as: None, ..step });
                         }
-                        Side::Consumer => {
-                            Action::Pop { wait: Wait::Await, outcome: outcome.clone() }
-                        }
-                    };
+                    });
                     borrow.effect = None;
                 }
             }
@@ -117,8 +148,12 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
                     Side::Consumer if contract.cancel_may_lose => Action::Discard,
                     Side::Consumer => Action::Impossible,
                 };
-                effects[waiting] =
-                    Effect { action, end, is_optional: true, ..effects[waiting].clone() };
+                effects[waiting] = Effect {
+                    action,
+                    last_call: index,
+                    is_optional: true,
+                    ..effects[waiting].clone()
+                };
             }
             (Op::Release, Some(Borrow { op: Op::Reserve, .. })) => {
                 effects.push(effect(Action::ReleasePermit))
@@ -131,13 +166,12 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
                     *slot = Some(Borrow { op: call.op, item, effect: None });
                 }
                 let first = effects.len();
-                let waits_as =
-                    matches!(call.op, Op::Push(Wait::Await) | Op::Pop(Wait::Await)).then_some(side);
-                actions(call, &mut |action| {
+                let waits_as = call.op.awaited().map(|_| side);
+                actions(call.op, call, item, &mut |action| {
                     let moved = effects.len() - first;
                     let after = (moved > 0).then(|| effects.len() - 1);
                     // A batch may measure first and move later, while the other side goes on.
-                    let is_racing = call.lane.thread() > 0;
+                    let is_racing = call.lane.is_racing();
                     effects.push(match action {
                         Action::ShortOfRoom(rest) if is_racing => {
                             effect(Action::ShortOfRoom(moved + rest))
@@ -154,10 +188,10 @@ pub(super) fn effects<'a>(contract: &Contract, calls: &'a [Call]) -> Vec<Effect<
     effects
 }
 
-/// The steps of a call that stands alone, in their order.
-fn actions<'a>(call: &'a Call, emit: &mut dyn FnMut(Action<'a>)) {
-    let (item, outcome) = (call.item, &call.outcome);
-    match (call.op, outcome) {
+/// The steps, in their order, of `op` on `item`, which gave the outcome of `call`.
+fn actions<'a>(op: Op, call: &'a Call, item: ItemId, emit: &mut dyn FnMut(Action<'a>)) {
+    let outcome = &call.outcome;
+    match (op, outcome) {
         (Op::Push(wait), _) => emit(Action::Push { item, wait, outcome }),
         (Op::Pop(wait), _) => emit(Action::Pop { wait, outcome: outcome.clone() }),
         (Op::Overwrite, _) => emit(Action::Overwrite { item, outcome }),
@@ -173,14 +207,27 @@ fn actions<'a>(call: &'a Call, emit: &mut dyn FnMut(Action<'a>)) {
                 emit(Action::ShortOfRoom(usize::from(items) + usize::from(spare) - moved));
             }
         }
-        (Op::PopBatch(most), Outcome::Items(items)) if items.len() <= most.into() => {
+        (Op::PushAll(items), &Outcome::Count(moved)) if moved <= items.into() => {
+            for offset in 0..usize::from(items).min(moved + 1) {
+                let outcome = if offset < moved { &Outcome::Done } else { &Outcome::Closed };
+                emit(Action::Push { item: call.nth_item(offset), wait: Wait::Block, outcome });
+            }
+        }
+        (Op::PopBatch(most) | Op::PopInto { most, .. }, Outcome::Items(items))
+            if items.len() <= most.into() =>
+        {
             items.iter().for_each(|&item| {
                 emit(Action::Pop { wait: Wait::No, outcome: Outcome::Item(item) })
             });
-            if items.len() < most.into() {
+            // One that waits may stop at any item after the first.
+            if items.len() < most.into() && !op.is_endless() {
                 emit(Action::ShortOfItems(usize::from(most) - items.len()));
             }
         }
+        (Op::PopInto { wait, .. }, Outcome::Closed) => {
+            emit(Action::Pop { wait, outcome: Outcome::Closed });
+        }
+        (Op::CountAlive, &Outcome::Count(alive)) => emit(Action::Alive(alive)),
         (Op::Discard(most), &Outcome::Count(moved)) if moved <= most.into() => {
             (0..moved).for_each(|_| emit(Action::Discard));
             if moved < most.into() {
@@ -198,10 +245,8 @@ fn actions<'a>(call: &'a Call, emit: &mut dyn FnMut(Action<'a>)) {
         (Op::Commit, _) => emit(Action::Commit(item)),
         (Op::Hold, _) => emit(Action::Hold(outcome)),
         (Op::Offset(_), Outcome::Done) => {}
-        (
-            Op::Create | Op::Clone | Op::StartPush | Op::StartPop | Op::StartStream | Op::Release,
-            _,
-        ) => {}
+        (Op::Create | Op::Clone | Op::Release, _) => {}
+        _ if op.starts_future() => {}
         _ => emit(Action::Impossible),
     }
 }

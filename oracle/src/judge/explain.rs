@@ -20,8 +20,12 @@ pub(super) fn explain(
     let kind = match (&effect.action, &call.outcome) {
         (Action::Asleep(_), _) => FindingKind::LostWakeUp,
         (Action::Len(_) | Action::IsEmpty(_) | Action::IsFull(_), _) => FindingKind::WrongLen,
+        (Action::Alive(_), _) => FindingKind::DroppedLate,
+        (Action::Impossible, Outcome::Count(_) | Outcome::Items(_)) => FindingKind::WrongBatch,
         (Action::Iterate(_), _) => FindingKind::WrongIteration,
-        (_, Outcome::Closed) => FindingKind::FalseClosed,
+        (Action::Push { outcome: Outcome::Closed, .. }, _) | (_, Outcome::Closed) => {
+            FindingKind::FalseClosed
+        }
         (_, Outcome::TimedOut) if call.op.is_endless() => FindingKind::LostWakeUp,
         (_, Outcome::TimedOut | Outcome::TimedOutEarly) => FindingKind::FalseTimeout,
         (_, Outcome::Empty) if has_ended && model.items.is_empty() => FindingKind::CloseIgnored,
@@ -52,5 +56,5 @@ pub(super) fn explain(
         "{call}, which no order of the calls explains: those before it leave {room} {state} and holding {}",
         list(&items)
     );
-    Violation { kind, message, calls: vec![effect.call] }
+    Violation::new(kind, message, &[effect.call])
 }

@@ -1,30 +1,43 @@
 //! Holds the calls of one run against a contract.
 //!
 //! A correct acquire/release queue is linearizable only against stamps that synchronise, and such
-//! stamps hide weak orderings. So engines make two passes, and say which by [`Pass`].
+//! stamps hide weak orderings. So engines make two passes. In the second, results are judged
+//! against a partial [`Order`], which lets them be stale and no more.
 
+mod budget;
 mod caching;
 mod conservation;
 mod effects;
 mod explain;
 mod model;
+mod order;
 mod search;
 
 pub use caching::CachingChecker;
 use evidence::{Finding, FindingKind};
+pub use order::Order;
 
-use crate::contract::Allowance;
 use crate::execute::{Call, Outcome, timeline};
-use crate::{Audit, Contract, Script};
+use crate::{Allowance, Audit, Contract, End, Script};
+use budget::Budget;
+use order::Precedence;
 
 /// Which of the two passes a run belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pass {
     /// The calls' stamps order the threads, so the run must be linearizable.
     Linearizability,
-    /// The stamps are for display, and order nothing.
-    /// Only loss, duplication, order and the finality of close are judged.
+    /// The stamps are for display and order nothing, so loads may be stale.
     WeakMemory,
+}
+
+/// Why a run is not accepted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Objection {
+    /// No queue that keeps the contract gives these results.
+    Violation(Violation),
+    /// The search for an order of the calls was given up.
+    OutOfBudget,
 }
 
 /// A broken rule, and the calls that show it.
@@ -36,6 +49,8 @@ pub struct Violation {
     pub message: String,
     /// Indices of the offending calls.
     pub calls: Vec<usize>,
+    /// One or two allowances under which this run is right. Other runs may still be wrong.
+    pub allowed_by: Vec<Allowance>,
 }
 
 /// Judges a finished run: its `calls`, lane after lane, and the `audit` of its items.
@@ -43,48 +58,56 @@ pub fn judge(
     script: &Script,
     contract: &Contract,
     calls: &[Call],
-    pass: Pass,
+    order: Order<'_>,
     audit: Audit,
-) -> Result<(), Violation> {
-    let under = |contract: &Contract| strictly(script, contract, calls, pass, audit);
-    under(contract).map_err(|mut violation| {
-        let allowances = Contract::ALLOWANCES;
-        let singles = allowances.iter().map(|&one| vec![one]);
-        let pairs = allowances.iter().enumerate().flat_map(|(index, &one)| {
-            allowances[..index].iter().map(move |&other| vec![other, one])
-        });
-        let allows = |changes: &Vec<Allowance>| {
-            under(&changes.iter().fold(*contract, |contract, (_, change)| change(contract))).is_ok()
-        };
-        if let Some(changes) = singles.chain(pairs).find(allows) {
-            let methods: String = changes.iter().map(|(name, _)| format!(".{name}()")).collect();
-            violation.message += &format!("; a contract with `{methods}` would allow this");
-        }
-        violation
-    })
-}
-
-fn strictly(
-    script: &Script,
-    contract: &Contract,
-    calls: &[Call],
-    pass: Pass,
-    audit: Audit,
-) -> Result<(), Violation> {
+) -> Result<(), Objection> {
     // Once an item's panic has cut a call short, the queue's state is unknown.
     let unwound = calls.iter().position(|call| call.outcome == Outcome::Unwound);
-    let judged = &calls[..unwound.unwrap_or(calls.len())];
-    conservation::identities(script, contract, judged)?;
-    if pass == Pass::Linearizability && unwound.is_none() {
-        search::linearize(script, contract, judged)?;
+    let precedence = Precedence::new(calls, order);
+    let under = |allowances: &[Allowance], budget: &mut Budget| -> Result<(), Objection> {
+        let contract = contract.with(&script.assumed).with(allowances);
+        conservation::identities(script, &contract, &calls[..unwound.unwrap_or(calls.len())])?;
+        if unwound.is_none() {
+            search::linearize(script, &contract, calls, &precedence, budget)?;
+        }
+        Ok(conservation::drops(calls, audit, unwound.is_some() && contract.may_leak_on_panic)?)
+    };
+    let mut result = under(&[], &mut Budget::new(calls.len()));
+    if let Err(Objection::Violation(violation)) = &mut result {
+        let all = Allowance::ALL;
+        let singles = all.iter().map(|&one| vec![one]);
+        let pairs =
+            (0..all.len()).flat_map(|at| all[..at].iter().map(move |&it| vec![it, all[at]]));
+        let mut budget = Budget::new(calls.len());
+        let allowed_by = singles.chain(pairs).find(|them| under(them, &mut budget).is_ok());
+        violation.allowed_by = allowed_by.unwrap_or_default();
     }
-    conservation::drops(calls, audit, unwound.is_some() && contract.may_leak_on_panic)
+    result
 }
 
 impl Violation {
-    /// The finding, with the run's timeline.
-    pub fn finding(self, script: &Script, calls: &[Call]) -> Finding {
-        Finding::new(self.kind, self.message).with_timeline(timeline(script, calls, &self.calls))
+    fn new(kind: FindingKind, message: String, calls: &[usize]) -> Self {
+        Self { kind, message, calls: calls.to_vec(), allowed_by: Vec::new() }
+    }
+}
+
+impl From<Violation> for Objection {
+    fn from(violation: Violation) -> Self {
+        Self::Violation(violation)
+    }
+}
+
+impl Objection {
+    /// How it ends the search of a script. A violation comes with the run's timeline.
+    pub fn end(self, script: &Script, calls: &[Call]) -> End {
+        let Self::Violation(violation) = self else {
+            let reason = "a script's calls have too many possible orders for the judge's budget";
+            return End::Inconclusive(reason.to_owned());
+        };
+        let allowed_by = violation.allowed_by.iter().map(|it| it.name().to_owned()).collect();
+        Finding { allowed_by, ..Finding::new(violation.kind, violation.message) }
+            .with_timeline(timeline(script, calls, &violation.calls))
+            .into()
     }
 }
 
@@ -101,3 +124,5 @@ pub fn open_calls(calls: &[Call]) -> (String, Vec<usize>) {
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod weak_tests;

@@ -30,6 +30,8 @@ pub(super) struct Model {
 pub(super) struct Setting<'a> {
     pub(super) contract: &'a Contract,
     pub(super) room: Room,
+    /// The room that further producers may add.
+    pub(super) extra_room: usize,
     /// Whether another call is under way at some point of this one.
     pub(super) is_overlapped: bool,
     /// Other push futures that wait. A fair queue may keep room for them.
@@ -40,13 +42,28 @@ pub(super) struct Setting<'a> {
     pub(super) most_items: usize,
 }
 
-impl Setting<'_> {
-    fn capacity(&self) -> usize {
-        match self.room {
-            Room::Items(capacity) => capacity,
-            Room::Rendezvous => 0,
-            Room::Unbounded => usize::MAX,
+impl<'a> Setting<'a> {
+    /// The setting of an effect that nothing overlaps.
+    pub(super) fn new(script: &Script, contract: &'a Contract) -> Self {
+        Self {
+            contract,
+            room: contract.room(script.capacity).expect("the subject admits the script"),
+            extra_room: contract.extra_room(script.producers),
+            is_overlapped: false,
+            waiting_pushes: 0,
+            waiting_pops: 0,
+            most_items: script.items() as usize,
         }
+    }
+
+    /// How many items the queue must take.
+    fn least_room(&self) -> usize {
+        self.room.items()
+    }
+
+    /// How many it may take.
+    fn capacity(&self) -> usize {
+        self.least_room().saturating_add(self.extra_room)
     }
 
     fn is_vague(&self) -> bool {
@@ -150,6 +167,11 @@ impl Model {
                     )
             }
             Action::Asleep(Side::Consumer) => len == 0 && !self.has_ended(contract),
+            Action::Alive(alive) if is_abandoned && contract.drops_items_with_consumers => {
+                alive == 0
+            }
+            Action::Alive(alive) => alive <= len || !contract.drops_items_promptly,
+            Action::Unjudged => true,
             Action::Impossible => false,
             Action::Clear
             | Action::Close
@@ -187,7 +209,7 @@ impl Model {
 
     fn may_lack_room(&self, needed: usize, setting: &Setting<'_>) -> bool {
         let taken = self.items.len() + self.permits + self.guards + setting.waiting_pushes;
-        taken + needed > setting.capacity()
+        taken + needed > setting.least_room()
             || setting.contract.spurious_full && setting.is_overlapped
             || self.may_have_skipped
     }
@@ -208,8 +230,7 @@ impl Model {
         let is_spurious = setting.contract.spurious_full && setting.is_overlapped;
         let may_be_full = self.may_lack_room(1, setting)
             && (is_spurious || !self.refuses_pushes(setting.contract));
-        let has_room = self.items.len() + self.permits < setting.capacity()
-            || setting.contract.waiting_pops_add_room && setting.waiting_pops > 0;
+        let has_room = self.items.len() + self.permits < setting.capacity();
         match outcome {
             Outcome::Closed => return self.refuses_pushes(setting.contract),
             Outcome::Full if overflow == Overflow::DropNew => return may_be_full,

@@ -1,12 +1,20 @@
 //! A plain linearizability search. It sweeps through time and keeps every state that the queue
 //! could be in. When an effect ends, the states in which it cannot have happened are given up; if
 //! none is left, that effect's call is the first that no correct queue explains.
+//!
+//! Where loads may be stale, a correct queue is not linearizable even over happens-before. Take a
+//! ring of two that holds one item. One thread pushes and then sees "full", while the other pops and
+//! then sees "empty": each has read the other's old index, and no one order explains both. So there,
+//! the calls that change the queue must have an order, and each result that changes nothing must
+//! fit in some such order by itself.
 
 use rustc_hash::FxHashSet;
 
-use super::effects::{Effect, effects};
+use super::budget::Budget;
+use super::effects::{Action, Effect, effects};
 use super::model::{Model, Setting};
-use super::{Violation, explain::explain};
+use super::order::Precedence;
+use super::{Objection, explain::explain};
 use crate::execute::Call;
 use crate::script::Side;
 use crate::{Contract, Script};
@@ -19,8 +27,11 @@ struct State {
 }
 
 struct Sweep<'a> {
+    calls: &'a [Call],
     effects: &'a [Effect<'a>],
-    is_overlapped: Vec<bool>,
+    precedence: &'a Precedence,
+    /// The effects whose results are not judged in this sweep, in rising order.
+    ignored: Vec<usize>,
     /// The effects that have started and not ended.
     open: Vec<usize>,
     setting: Setting<'a>,
@@ -37,68 +48,86 @@ pub(super) fn linearize(
     script: &Script,
     contract: &Contract,
     calls: &[Call],
-) -> Result<(), Violation> {
+    precedence: &Precedence,
+    budget: &mut Budget,
+) -> Result<(), Objection> {
     let effects = effects(contract, calls);
+    let intervals = precedence.intervals(calls);
     let mut edges: Vec<(u64, Edge, usize)> = Vec::with_capacity(2 * effects.len());
     for (index, effect) in effects.iter().enumerate() {
-        edges.extend([(effect.start, Edge::Start, index), (effect.end, Edge::End, index)]);
+        edges.push((intervals[effect.first_call].0, Edge::Start, index));
+        edges.push((intervals[effect.last_call].1, Edge::End, index));
     }
     edges.sort();
-    let room = contract.room(script.capacity).expect("the subject admits the script");
-    let most_items = script.items() as usize;
-    let setting = Setting {
-        contract,
-        room,
-        is_overlapped: false,
-        waiting_pushes: 0,
-        waiting_pops: 0,
-        most_items,
+    let setting = Setting::new(script, contract);
+    let mut sweep = |ignored| {
+        let sweep =
+            Sweep { calls, effects: &effects, precedence, ignored, open: Vec::new(), setting };
+        sweep.run(Model::new(script), &edges, budget)
     };
-    let mut sweep =
-        Sweep { effects: &effects, is_overlapped: overlaps(calls), open: Vec::new(), setting };
-
-    let mut states = vec![State { model: Model::new(script), happened: Vec::new() }];
-    for (_, edge, index) in edges {
-        if edge == Edge::Start {
-            sweep.open.push(index);
-            continue;
-        }
-        if !sweep.end(index, &mut states) {
-            return Err(explain(calls, &effects[index], &states[0].model, &setting));
-        }
-        sweep.open.retain(|&open| open != index);
+    let together = sweep(Vec::new());
+    if precedence.is_real_time || !matches!(together, Err(Objection::Violation(_))) {
+        return together;
     }
-    Ok(())
-}
 
-/// For each call, whether another was under way at some point of it.
-fn overlaps(calls: &[Call]) -> Vec<bool> {
-    let racing = || calls.iter().filter(|call| call.lane.thread() > 0);
-    let overlap = |one: &Call, other: &Call| {
-        one.lane != other.lane && one.start <= other.end && other.start <= one.end
-    };
-    calls
-        .iter()
-        .map(|call| call.lane.thread() > 0 && racing().any(|other| overlap(call, other)))
-        .collect()
+    let racing = || (0..effects.len()).filter(|&at| precedence.is_racing(effects[at].last_call));
+    let observers: Vec<usize> = racing().filter(|&at| effects[at].action.only_looks()).collect();
+    sweep(observers.clone())?;
+    // A clear both looks and changes, so it may be the other half of such a pair.
+    if racing().any(|at| matches!(effects[at].action, Action::Clear)) {
+        return Ok(());
+    }
+    observers.iter().try_for_each(|judged| {
+        sweep(observers.iter().copied().filter(|other| other != judged).collect())
+    })
 }
 
 impl Sweep<'_> {
+    fn run(
+        mut self,
+        model: Model,
+        edges: &[(u64, Edge, usize)],
+        budget: &mut Budget,
+    ) -> Result<(), Objection> {
+        let mut states = vec![State { model, happened: Vec::new() }];
+        for &(_, edge, index) in edges {
+            if edge == Edge::Start {
+                self.open.push(index);
+                continue;
+            }
+            if !self.end(index, &mut states, budget)? {
+                let (effect, model) = (&self.effects[index], &states[0].model);
+                return Err(explain(self.calls, effect, model, &self.setting).into());
+            }
+            self.open.retain(|&open| open != index);
+        }
+        Ok(())
+    }
+
     /// Moves `states` past the end of an effect. If none survives, they are left as they were.
-    fn end(&self, ending: usize, states: &mut Vec<State>) -> bool {
+    fn end(
+        &self,
+        ending: usize,
+        states: &mut Vec<State>,
+        budget: &mut Budget,
+    ) -> Result<bool, Objection> {
         let is_optional = self.effects[ending].is_optional;
         // Most of a long run is one call at a time, which needs no copy of the state.
         if let ([state], [_], false) = (states.as_mut_slice(), self.open.as_slice(), is_optional)
             && state.happened.is_empty()
         {
-            return self.step(state, ending)
+            return Ok(self.may_come_next(state, ending)
+                && self.step(state, ending)
                 && state.happened.pop().is_some()
-                && !state.model.is_mid_handover;
+                && !state.model.is_mid_handover);
         }
+        budget.next_call();
         let mut survivors = Vec::new();
         let mut seen = FxHashSet::default();
+        let mut surviving = FxHashSet::default();
         let mut unexplored = states.clone();
         while let Some(state) = unexplored.pop() {
+            budget.pay_for_copy(state.model.items.len())?;
             if !seen.insert(state.clone()) {
                 continue;
             }
@@ -106,14 +135,15 @@ impl Sweep<'_> {
             if (has_happened || is_optional) && !state.model.is_mid_handover {
                 let mut survivor = state.clone();
                 survivor.happened.retain(|&effect| effect != ending);
-                if !survivors.contains(&survivor) {
+                if surviving.insert(survivor.clone()) {
                     survivors.push(survivor);
                 }
                 if has_happened {
                     continue;
                 }
             }
-            for &effect in &self.open {
+            for &effect in self.open.iter().filter(|&&effect| self.may_come_next(&state, effect)) {
+                budget.pay_for_copy(state.model.items.len())?;
                 let mut next = state.clone();
                 if self.step(&mut next, effect) {
                     unexplored.push(next);
@@ -124,27 +154,48 @@ impl Sweep<'_> {
         if survives {
             *states = survivors;
         }
-        survives
+        Ok(survives)
     }
 
-    /// Lets an open effect happen, if it can.
+    fn is_due(&self, state: &State, effect: usize) -> bool {
+        self.open.contains(&effect) && !state.happened.contains(&effect)
+    }
+
+    /// Whether the order of the calls lets an open effect happen now.
+    fn may_come_next(&self, state: &State, index: usize) -> bool {
+        let effect = &self.effects[index];
+        let is_due = |other: usize| self.is_due(state, other);
+        let is_in_order = |&index: &usize| {
+            let other = &self.effects[index];
+            if state.happened.contains(&index) {
+                !self.precedence.precedes(effect.last_call, other.first_call)
+            } else {
+                other.is_optional || !self.precedence.precedes(other.last_call, effect.first_call)
+            }
+        };
+        is_due(index)
+            && !effect.after.is_some_and(is_due)
+            && effect.before.is_none_or(is_due)
+            && (self.precedence.is_real_time || self.open.iter().all(is_in_order))
+    }
+
+    /// Lets an effect happen, if a correct queue could.
     fn step(&self, state: &mut State, index: usize) -> bool {
         let effect = &self.effects[index];
-        let is_due = |other: usize| self.open.contains(&other) && !state.happened.contains(&other);
-        if !is_due(index) || effect.after.is_some_and(is_due) || !effect.before.is_none_or(is_due) {
-            return false;
-        }
         let waiting = |side| {
-            let others = self.open.iter().filter(|&&other| other != index && is_due(other));
+            let others =
+                self.open.iter().filter(|&&other| other != index && self.is_due(state, other));
             others.filter(|&&other| self.effects[other].waits_as == Some(side)).count()
         };
         let setting = Setting {
-            is_overlapped: self.is_overlapped[effect.call],
+            is_overlapped: self.precedence.is_overlapped(effect.call),
             waiting_pushes: waiting(Side::Producer),
             waiting_pops: waiting(Side::Consumer),
             ..self.setting
         };
-        let can_happen = state.model.apply(&effect.action, &setting);
+        let is_ignored = self.ignored.binary_search(&index).is_ok();
+        let action = if is_ignored { &Action::Unjudged } else { &effect.action };
+        let can_happen = state.model.apply(action, &setting);
         if can_happen {
             let place = state.happened.partition_point(|&other| other < index);
             state.happened.insert(place, index);

@@ -13,21 +13,32 @@ fn item(id: u32) -> Outcome {
     Outcome::Item(ItemId(id))
 }
 
-/// Calls as (lane, handle, op, outcome, start, end), lane after lane.
-fn verdict(
+/// A call as (lane, handle, op, outcome, start, end).
+pub(super) type Row = (Lane, Handle, Op, Outcome, u64, u64);
+
+fn verdict(capacity: usize, contract: Contract, rows: Vec<Row>) -> Result<(), Violation> {
+    verdict_in(Order::Stamps, capacity, contract, rows).map_err(|objection| match objection {
+        Objection::Violation(violation) => violation,
+        Objection::OutOfBudget => panic!("out of budget"),
+    })
+}
+
+/// Judges calls that are given lane after lane.
+pub(super) fn verdict_in(
+    order: Order<'_>,
     capacity: usize,
     contract: Contract,
-    rows: Vec<(Lane, Handle, Op, Outcome, u64, u64)>,
-) -> Result<(), Violation> {
+    rows: Vec<Row>,
+) -> Result<(), Objection> {
     let mut next = 1;
     let mut script = Script::new(capacity);
     let mut calls = Vec::new();
     for (lane, handle, op, outcome, start, end) in rows {
         script.after.push(handle.does(op));
-        calls.push(Call { lane, handle, op, item: ItemId(next), outcome, start, end });
+        calls.push(Call { lane, handle, op, variant: 0, item: ItemId(next), outcome, start, end });
         next += op.items();
     }
-    judge(&script.with_needed_handles(), &contract, &calls, Pass::Linearizability, Audit::default())
+    judge(&script.with_needed_handles(), &contract, &calls, order, Audit::default())
 }
 
 /// The rule that these calls, made one after another, break.
@@ -94,7 +105,8 @@ fn a_failure_names_the_contract_that_allows_it() {
         (Lane::Thread(1), Producer(1), TRY_PUSH, Outcome::Done, 1, 2),
         (Lane::Thread(2), C, TRY_POP, Outcome::Empty, 3, 4),
     ];
-    assert!(verdict(2, STRICT, rows.clone()).unwrap_err().message.contains("`.spurious_empty()`"));
+    let violation = verdict(2, STRICT, rows.clone()).unwrap_err();
+    assert_eq!(violation.allowed_by, [Allowance::SpuriousEmpty]);
     assert_eq!(verdict(2, STRICT.spurious_empty(), rows), Ok(()));
     let alone = [(P, TRY_PUSH, Outcome::Done), (C, TRY_POP, Outcome::Empty)];
     assert_eq!(broken(2, STRICT.spurious_empty(), &alone), Some(FindingKind::FalseEmpty));
@@ -140,7 +152,7 @@ fn a_cancelled_pop_loses_an_item_only_where_the_contract_says_so() {
 }
 
 #[test]
-fn only_a_waiting_pop_adds_room_and_only_by_contract() {
+fn a_waiting_pop_adds_no_room() {
     let calls = [
         (C, Op::StartPop, Outcome::Done),
         (C, Op::Poll, Outcome::Pending),
@@ -148,13 +160,49 @@ fn only_a_waiting_pop_adds_room_and_only_by_contract() {
         (C, Op::Release, Outcome::Done),
         (C, TRY_POP, item(1)),
     ];
-    let strict = STRICT.rendezvous_at_zero();
-    assert_eq!(broken(0, strict, &calls), Some(FindingKind::OverCapacity));
-    assert_eq!(broken(0, strict.waiting_pops_add_room(), &calls), None);
-    assert_eq!(
-        broken(0, strict.waiting_pops_add_room(), &calls[2..3]),
-        Some(FindingKind::OverCapacity)
-    );
+    assert_eq!(broken(0, STRICT.rendezvous_at_zero(), &calls), Some(FindingKind::OverCapacity));
+}
+
+#[test]
+fn a_second_producer_adds_room_only_by_contract() {
+    let run = |contract, outcomes: [Outcome; 3]| {
+        let handles = [P, Producer(1), P];
+        let calls: Vec<_> =
+            handles.into_iter().zip(outcomes).map(|(p, it)| (p, TRY_PUSH, it)).collect();
+        broken(1, contract, &calls)
+    };
+    let (roomy, over) = (STRICT.room_per_producer(1), Some(FindingKind::OverCapacity));
+    assert_eq!(run(STRICT, [Outcome::Done, Outcome::Done, Outcome::Full]), over);
+    assert_eq!(run(roomy, [Outcome::Done, Outcome::Done, Outcome::Full]), None);
+    assert_eq!(run(roomy, [Outcome::Done, Outcome::Full, Outcome::Full]), None);
+    assert_eq!(run(roomy, [Outcome::Done, Outcome::Done, Outcome::Done]), over);
+}
+
+#[test]
+fn a_future_that_pops_many_takes_each_in_order() {
+    let push = (P, TRY_PUSH, Outcome::Done);
+    let run = |items: [u32; 2]| {
+        let start = (C, Op::StartPopInto { most: 2, kept: 0 }, Outcome::Done);
+        let ready = (C, Op::Poll, Outcome::Items(items.map(ItemId).into()));
+        let pending = (C, Op::Poll, Outcome::Pending);
+        let rest = (C, TRY_POP, Outcome::Empty);
+        broken(2, STRICT, &[start, pending, push.clone(), push.clone(), ready, rest])
+    };
+    assert_eq!(run([1, 2]), None);
+    assert_eq!(run([2, 1]), Some(FindingKind::Reordered));
+}
+
+#[test]
+fn a_search_with_too_many_orders_is_given_up() {
+    // Each cancelled push may or may not have queued its item, and nothing says which.
+    let cancelled = [
+        (Op::StartPush, Outcome::Done),
+        (Op::Poll, Outcome::Pending),
+        (Op::Release, Outcome::Done),
+    ];
+    let calls = cancelled.into_iter().cycle().take(3 * 64).zip((0..).step_by(2));
+    let rows = calls.map(|((op, outcome), at)| (Lane::Before, P, op, outcome, at, at + 1));
+    assert_eq!(verdict_in(Order::Stamps, 64, STRICT, rows.collect()), Err(Objection::OutOfBudget));
 }
 
 #[test]

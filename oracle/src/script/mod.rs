@@ -3,15 +3,21 @@
 mod ends;
 mod op;
 mod shrink;
+mod wait;
 
-pub use op::{Handle, Op, Side, Wait};
+pub use op::{Handle, Op, Side};
 use serde::{Deserialize, Serialize};
 pub use shrink::shrink;
+pub use wait::Wait;
 
-use crate::{ItemId, ItemKind};
+use crate::{Allowance, ItemId, ItemKind};
 
 /// The calls of one run on a fresh queue: some alone, some on racing threads, and more alone.
 /// Handles that are left are then dropped, producers first.
+///
+/// Futures, permits and guards need not be `Send`, so each stays on the thread that made it. Those
+/// of the main thread live through a race: a future that waits before it can be cancelled during it,
+/// and asked after it whether it was woken.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Script {
     /// The capacity asked for.
@@ -32,8 +38,14 @@ pub struct Script {
     pub before: Vec<Block>,
     /// What each thread does, in the order in which they are started. No two share a handle.
     pub threads: Vec<Vec<Step>>,
+    /// What the main thread does while they run, on handles of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub main: Vec<Step>,
     /// What the main thread does once they have ended.
     pub after: Vec<Step>,
+    /// Allowances that are added to the contract for this script, to try whether they cure a failure.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumed: Vec<Allowance>,
 }
 
 /// Steps that are repeated.
@@ -52,15 +64,24 @@ pub struct Step {
     pub handle: Handle,
     /// The call.
     pub op: Op,
+    /// Which of the adapter's variants of that call, from 0.
+    #[serde(default, skip_serializing_if = "is_first")]
+    pub variant: u8,
+}
+
+fn is_first(variant: &u8) -> bool {
+    *variant == 0
 }
 
 /// A part of a script that one thread executes from start to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Lane {
     /// The main thread, first.
     Before,
     /// One of the racing threads, from 0.
     Thread(u8),
+    /// The main thread, while it races the others.
+    Main,
     /// The main thread, last.
     After,
 }
@@ -68,7 +89,7 @@ pub enum Lane {
 impl Handle {
     /// The step that makes `op` on this handle.
     pub fn does(self, op: Op) -> Step {
-        Step { handle: self, op }
+        Step { handle: self, op, variant: 0 }
     }
 }
 
@@ -83,19 +104,25 @@ impl Lane {
     /// The number of the thread that executes it, the main thread being 0.
     pub fn thread(self) -> usize {
         match self {
-            Self::Before | Self::After => 0,
+            Self::Before | Self::Main | Self::After => 0,
             Self::Thread(index) => usize::from(index) + 1,
         }
+    }
+
+    /// Whether other lanes run at the same time.
+    pub fn is_racing(self) -> bool {
+        matches!(self, Self::Thread(_) | Self::Main)
     }
 }
 
 impl Script {
-    /// The most racing threads, which is what loom has room for.
+    /// The most threads beside the main one, which is what loom has room for.
     pub const MAX_THREADS: usize = 3;
     /// The most handles on each side.
     pub const MAX_HANDLES: usize = 8;
     /// The most items in one batch.
     pub const MAX_BATCH: u8 = 8;
+    const MAX_RACING_CALLS: usize = 1 << 12;
     const MAX_CAPACITY: usize = 1 << 24;
     const MAX_CALLS: u64 = 1 << 23;
 
@@ -110,7 +137,9 @@ impl Script {
             offset: 0,
             before: Vec::new(),
             threads: Vec::new(),
+            main: Vec::new(),
             after: Vec::new(),
+            assumed: Vec::new(),
         }
     }
 
@@ -128,16 +157,41 @@ impl Script {
     /// Each step once, however often it is executed.
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         let before = self.before.iter().flat_map(|block| &block.steps);
-        before.chain(self.threads.iter().flatten()).chain(&self.after)
+        before.chain(self.racers().flatten()).chain(&self.after)
     }
 
-    /// The racing lanes.
+    pub(crate) fn steps_mut(&mut self) -> impl Iterator<Item = &mut Step> {
+        self.lists_mut().flatten()
+    }
+
+    /// Each list of steps, in the order of the lanes.
+    pub(crate) fn lists_mut(&mut self) -> impl Iterator<Item = &mut Vec<Step>> {
+        let before = self.before.iter_mut().map(|block| &mut block.steps);
+        before.chain(&mut self.threads).chain([&mut self.main, &mut self.after])
+    }
+
+    /// The steps of each thread that races, the main one last.
+    pub fn racers(&self) -> impl Iterator<Item = &Vec<Step>> {
+        self.threads.iter().chain((!self.main.is_empty()).then_some(&self.main))
+    }
+
+    /// The lanes for which an engine starts a thread.
     pub fn racing_lanes(&self) -> impl Iterator<Item = Lane> + use<> {
         (0..self.threads.len() as u8).map(Lane::Thread)
     }
 
     pub(crate) fn lanes(&self) -> impl Iterator<Item = Lane> + use<> {
-        [Lane::Before].into_iter().chain(self.racing_lanes()).chain([Lane::After])
+        [Lane::Before].into_iter().chain(self.racing_lanes()).chain([Lane::Main, Lane::After])
+    }
+
+    /// Whether what borrows this handle is dropped at the end of `lane`.
+    pub(crate) fn releases_after(&self, lane: Lane, handle: Handle) -> bool {
+        let is_lent = || self.threads.iter().flatten().any(|step| step.handle == handle);
+        match lane {
+            Lane::Before => self.threads.is_empty() || is_lent(),
+            Lane::Main => false,
+            Lane::Thread(_) | Lane::After => true,
+        }
     }
 
     /// A lane's steps as (times, steps).
@@ -145,6 +199,7 @@ impl Script {
         let (blocks, steps): (&[Block], &[Step]) = match lane {
             Lane::Before => (&self.before, &[]),
             Lane::Thread(index) => (&[], &self.threads[usize::from(index)]),
+            Lane::Main => (&[], &self.main),
             Lane::After => (&[], &self.after),
         };
         blocks.iter().map(|block| (block.times, block.steps.as_slice())).chain([(1, steps)])
@@ -182,25 +237,21 @@ impl Script {
             Handle::Producer(number) => usize::from(number) < self.producers,
             Handle::Consumer(number) => usize::from(number) < self.consumers,
         };
-        let is_small = |step: &Step| match step.op {
-            Op::PushBatch { items, .. } | Op::PopBatch(items) | Op::Discard(items) => {
-                items <= Self::MAX_BATCH
-            }
-            _ => true,
+        let users = |index| {
+            let handle = Handle::from_index(index);
+            self.racers().filter(|steps| steps.iter().any(|step| step.handle == handle)).count()
         };
-        let users = |handle| {
-            self.threads
-                .iter()
-                .filter(|steps| steps.iter().any(|step| step.handle == handle))
-                .count()
-        };
+        let needs_quiet = |step: &Step| matches!(step.op, Op::Settle | Op::CountAlive);
         self.threads.len() <= Self::MAX_THREADS
             && self.capacity <= Self::MAX_CAPACITY
             && self.calls() + u64::from(self.offset) <= Self::MAX_CALLS
             && [self.producers, self.consumers]
                 .iter()
                 .all(|count| (1..=Self::MAX_HANDLES).contains(count))
-            && self.steps().all(|step| exists(step) && is_small(step))
-            && self.threads.iter().flatten().all(|step| users(step.handle) == 1)
+            && self.steps().all(|step| exists(step) && step.op.is_well_formed())
+            && (self.main.is_empty() || !self.threads.is_empty())
+            && self.racers().flatten().count() <= Self::MAX_RACING_CALLS
+            && !self.racers().flatten().any(needs_quiet)
+            && (0..2 * Self::MAX_HANDLES).all(|index| users(index) <= 1)
     }
 }

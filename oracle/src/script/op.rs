@@ -1,7 +1,8 @@
-use std::{fmt, time::Duration};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Wait;
 use crate::Capability;
 
 /// The two kinds of handle.
@@ -21,26 +22,6 @@ pub enum Handle {
     Producer(u8),
     /// A consumer.
     Consumer(u8),
-}
-
-/// How long a push or pop is prepared to wait.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Wait {
-    /// Not at all: the `try` call.
-    No,
-    /// The timed call, with a timeout of zero.
-    Zero,
-    /// The timed call, with a timeout that may well expire.
-    Brief,
-    /// The timed call, with a timeout that never expires on a correct queue.
-    Long,
-    /// The timed call, with `Duration::MAX`.
-    Max,
-    /// The blocking call.
-    Block,
-    /// The async call, awaited to its end.
-    Await,
 }
 
 /// One call on a handle.
@@ -65,6 +46,17 @@ pub enum Op {
     },
     /// Pops up to this many at once.
     PopBatch(u8),
+    /// Pushes this many, waiting for room for each.
+    PushAll(u8),
+    /// Appends items to a buffer of the caller's.
+    PopInto {
+        /// The most items that it may append.
+        most: u8,
+        /// How many items the buffer holds already.
+        kept: u8,
+        /// How it waits for the first: [`Wait::No`], [`Wait::Block`] or [`Wait::Await`].
+        wait: Wait,
+    },
     /// Drops up to this many in place.
     Discard(u8),
     /// Drops all that is queued.
@@ -87,6 +79,13 @@ pub enum Op {
     StartPush,
     /// Makes a future that pops, without polling it.
     StartPop,
+    /// Makes a future that does [`PopInto`](Self::PopInto), without polling it.
+    StartPopInto {
+        /// The most items that it may append.
+        most: u8,
+        /// How many items the buffer holds already.
+        kept: u8,
+    },
     /// Makes a stream, without polling it.
     StartStream,
     /// Polls the handle's future or stream with the waker that it had last.
@@ -103,11 +102,12 @@ pub enum Op {
     Hold,
     /// Drops the handle's future, stream, permit or guard.
     Release,
+    /// Counts the items that have not been dropped. It needs no handle, and is skipped while
+    /// anything is borrowed.
+    CountAlive,
     /// Makes the queue. Every run starts with it, and no script holds it.
-    #[serde(skip)]
     Create,
     /// Pushes and pops as often as a script's offset says. No script holds it either.
-    #[serde(skip)]
     Offset(u32),
 }
 
@@ -143,49 +143,32 @@ impl fmt::Display for Handle {
     }
 }
 
-impl Wait {
-    /// Every way of waiting.
-    pub const ALL: [Self; 7] =
-        [Self::No, Self::Zero, Self::Brief, Self::Long, Self::Max, Self::Block, Self::Await];
-
-    /// The timeout of a timed call.
-    pub fn timeout(self) -> Option<Duration> {
-        match self {
-            Self::Zero => Some(Duration::ZERO),
-            Self::Brief => Some(Duration::from_micros(50)),
-            Self::Long => Some(Duration::from_secs(3600)),
-            Self::Max => Some(Duration::MAX),
-            Self::No | Self::Block | Self::Await => None,
-        }
-    }
-
-    /// Whether the call returns only once it can go on.
-    pub fn is_endless(self) -> bool {
-        !matches!(self, Self::No | Self::Zero | Self::Brief)
-    }
-
-    fn capability(self, [blocking, timed, awaited]: [Capability; 3]) -> Option<Capability> {
-        match self {
-            Self::No => None,
-            Self::Zero | Self::Brief | Self::Long | Self::Max => Some(timed),
-            Self::Block => Some(blocking),
-            Self::Await => Some(awaited),
-        }
-    }
-}
-
 impl Op {
     /// The side that makes this call, unless both do.
     pub fn side(self) -> Option<Side> {
         use Op::*;
         match self {
-            Push(_) | Overwrite | PushBatch { .. } | IsFull | StartPush | Reserve | Commit => {
-                Some(Side::Producer)
-            }
-            Pop(_) | PopBatch(_) | Discard(_) | Clear | Iterate | IsEmpty | StartPop
-            | StartStream | Hold => Some(Side::Consumer),
-            Len | Close | Clone | Drop | Poll | PollNewWaker | Settle | Release | Create
-            | Offset(_) => None,
+            Push(_)
+            | Overwrite
+            | PushBatch { .. }
+            | PushAll(_)
+            | IsFull
+            | StartPush
+            | Reserve
+            | Commit => Some(Side::Producer),
+            Pop(_)
+            | PopBatch(_)
+            | PopInto { .. }
+            | Discard(_)
+            | Clear
+            | Iterate
+            | IsEmpty
+            | StartPop
+            | StartPopInto { .. }
+            | StartStream
+            | Hold => Some(Side::Consumer),
+            Len | Close | Clone | Drop | Poll | PollNewWaker | Settle | Release | CountAlive
+            | Create | Offset(_) => None,
         }
     }
 
@@ -195,8 +178,18 @@ impl Op {
         let by_side =
             |producer, consumer| Some(if side == Side::Producer { producer } else { consumer });
         match self {
-            Self::Push(wait) => wait.capability([Can::Push, Can::PushTimeout, Can::PushAsync]),
-            Self::Pop(wait) => wait.capability([Can::Pop, Can::PopTimeout, Can::PopAsync]),
+            Self::Push(wait) => {
+                Some(wait.capability([Can::TryPush, Can::Push, Can::PushTimeout, Can::PushAsync]))
+            }
+            Self::Pop(wait) => {
+                Some(wait.capability([Can::TryPop, Can::Pop, Can::PopTimeout, Can::PopAsync]))
+            }
+            Self::PushAll(_) => Some(Can::PushAll),
+            Self::PopInto { wait: Wait::No, .. } => Some(Can::PopInto),
+            Self::PopInto { wait: Wait::Await, .. } | Self::StartPopInto { .. } => {
+                Some(Can::PopManyAsync)
+            }
+            Self::PopInto { .. } => Some(Can::PopMany),
             Self::Overwrite => Some(Can::Overwrite),
             Self::PushBatch { .. } => Some(Can::PushBatch),
             Self::PopBatch(_) => Some(Can::PopBatch),
@@ -218,6 +211,7 @@ impl Op {
             | Self::PollNewWaker
             | Self::Settle
             | Self::Release
+            | Self::CountAlive
             | Self::Create
             | Self::Offset(_) => None,
         }
@@ -227,21 +221,67 @@ impl Op {
     pub fn items(self) -> u32 {
         match self {
             Self::Push(_) | Self::Overwrite | Self::StartPush | Self::Commit => 1,
-            Self::PushBatch { items, .. } => items.into(),
+            Self::PushBatch { items, .. } | Self::PushAll(items) => items.into(),
             _ => 0,
         }
     }
 
     /// Whether it returns only once it can go on.
     pub fn is_endless(self) -> bool {
-        matches!(self, Self::Push(wait) | Self::Pop(wait) if wait.is_endless())
+        match self {
+            Self::Push(wait) | Self::Pop(wait) | Self::PopInto { wait, .. } => wait.is_endless(),
+            _ => matches!(self, Self::PushAll(_)),
+        }
+    }
+
+    /// For a call that awaits a future, the call that makes that future.
+    pub(crate) fn awaited(self) -> Option<Self> {
+        match self {
+            Self::Push(Wait::Await) => Some(Self::StartPush),
+            Self::Pop(Wait::Await) => Some(Self::StartPop),
+            Self::PopInto { most, kept, wait: Wait::Await } => {
+                Some(Self::StartPopInto { most, kept })
+            }
+            _ => None,
+        }
+    }
+
+    /// For a call that makes a future or a stream, the call that awaits its next result.
+    pub(crate) fn as_awaited(self) -> Self {
+        match self {
+            Self::StartPush => Self::Push(Wait::Await),
+            Self::StartPop | Self::StartStream => Self::Pop(Wait::Await),
+            Self::StartPopInto { most, kept } => Self::PopInto { most, kept, wait: Wait::Await },
+            other => other,
+        }
+    }
+
+    /// Whether it makes a future or a stream.
+    pub(crate) fn starts_future(self) -> bool {
+        matches!(
+            self,
+            Self::StartPush | Self::StartPop | Self::StartPopInto { .. } | Self::StartStream
+        )
     }
 
     /// Whether what it returns borrows the handle.
     pub fn borrows(self) -> bool {
-        matches!(
-            self,
-            Self::StartPush | Self::StartPop | Self::StartStream | Self::Reserve | Self::Hold
-        )
+        self.starts_future() || matches!(self, Self::Reserve | Self::Hold)
+    }
+
+    /// Whether a script may hold it, with these arguments.
+    pub(super) fn is_well_formed(self) -> bool {
+        let most = super::Script::MAX_BATCH;
+        match self {
+            Self::PushBatch { items, .. } | Self::PopBatch(items) | Self::Discard(items) => {
+                items <= most
+            }
+            Self::PopInto { most: items, wait: Wait::No, .. } => items <= most,
+            Self::PushAll(items)
+            | Self::PopInto { most: items, wait: Wait::Block | Wait::Await, .. }
+            | Self::StartPopInto { most: items, .. } => (1..=most).contains(&items),
+            Self::PopInto { .. } | Self::Create | Self::Offset(_) => false,
+            _ => true,
+        }
     }
 }

@@ -42,6 +42,9 @@ fn smaller(script: &Script) -> Vec<Script> {
         change(&mut candidate);
         candidate.before.retain(|block| block.times > 0 && !block.steps.is_empty());
         candidate.threads.retain(|steps| !steps.is_empty());
+        if candidate.threads.is_empty() && !script.threads.is_empty() {
+            serialize(&mut candidate);
+        }
         if candidate != *script {
             candidates.push(candidate);
         }
@@ -61,7 +64,7 @@ fn smaller(script: &Script) -> Vec<Script> {
     }
     offer(&unroll);
     offer(&retire_first_item);
-    let lengths: Vec<usize> = lists(&mut script.clone()).map(|steps| steps.len()).collect();
+    let lengths: Vec<usize> = script.clone().lists_mut().map(|steps| steps.len()).collect();
     for (list, &length) in lengths.iter().enumerate() {
         for size in halvings(length) {
             for start in (0..length).step_by(size) {
@@ -70,7 +73,7 @@ fn smaller(script: &Script) -> Vec<Script> {
         }
     }
     // A blocking call can often go only together with the call that feeds it.
-    let racing = script.before.len()..script.before.len() + script.threads.len();
+    let racing = script.before.len()..script.before.len() + script.racers().count();
     for one in racing.clone() {
         for other in one + 1..racing.end {
             offer(&|script| [one, other].iter().for_each(|&list| _ = nth(script, list).pop()));
@@ -79,6 +82,7 @@ fn smaller(script: &Script) -> Vec<Script> {
     for (list, &length) in lengths.iter().enumerate() {
         for place in 0..length {
             offer(&|script| simplify(&mut nth(script, list)[place]));
+            offer(&|script| nth(script, list)[place].variant = 0);
         }
     }
     for capacity in [1, 2, 3].into_iter().filter(|&capacity| capacity < script.capacity) {
@@ -91,13 +95,21 @@ fn smaller(script: &Script) -> Vec<Script> {
     for fewer in halvings(script.offset as usize) {
         offer(&|script| script.offset -= fewer as u32);
     }
-    if let [only] = script.threads.as_slice() {
-        offer(&|script| {
-            script.before.push(Block::once(only.clone()));
-            script.threads.clear();
-        });
+    if !script.threads.is_empty() {
+        offer(&serialize);
     }
     candidates
+}
+
+/// Makes the calls of a race one after another, on the main thread.
+fn serialize(script: &mut Script) {
+    let mut steps: Vec<Step> = script.threads.drain(..).flatten().collect();
+    steps.append(&mut script.main);
+    // With no race, a future does not outlive the first lane.
+    if script.steps().chain(&steps).any(|step| step.op.borrows()) {
+        steps.append(&mut script.after);
+    }
+    script.before.extend((!steps.is_empty()).then(|| Block::once(steps)));
 }
 
 fn is_pop(step: &Step) -> bool {
@@ -130,13 +142,8 @@ fn halvings(count: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(count), |size| Some(size / 2)).take_while(|&size| size > 0)
 }
 
-fn lists(script: &mut Script) -> impl Iterator<Item = &mut Vec<Step>> {
-    let before = script.before.iter_mut().map(|block| &mut block.steps);
-    before.chain(&mut script.threads).chain([&mut script.after])
-}
-
 fn nth(script: &mut Script, list: usize) -> &mut Vec<Step> {
-    lists(script).nth(list).expect("the lists were counted on the same script")
+    script.lists_mut().nth(list).expect("the lists were counted on the same script")
 }
 
 fn simplify(step: &mut Step) {
@@ -148,6 +155,10 @@ fn simplify(step: &mut Step) {
         Op::PushBatch { items, spare: spare @ 1.. } => Op::PushBatch { items, spare: spare - 1 },
         Op::PopBatch(items @ 2..) => Op::PopBatch(items - 1),
         Op::Discard(items @ 2..) => Op::Discard(items - 1),
+        Op::PushAll(items @ 2..) => Op::PushAll(items - 1),
+        Op::PopInto { most, kept: 1.., wait } => Op::PopInto { most, kept: 0, wait },
+        Op::PopInto { most: most @ 2.., kept, wait } => Op::PopInto { most: most - 1, kept, wait },
+        Op::StartPopInto { most, kept: 1.. } => Op::StartPopInto { most, kept: 0 },
         simplest => simplest,
     };
 }

@@ -5,9 +5,10 @@ mod ledger;
 mod scenario;
 mod worked_example;
 
+use evidence::FindingKind;
 use queue::fan_out::Policy;
 use qverify::CheckDef;
-use qverify::checks::{planted_entry, program_entries};
+use qverify::checks::{Expected, planted_entry, program_entries};
 use qverify::worker::{NamedProgram, Target};
 
 use channel::Fault;
@@ -21,15 +22,16 @@ type Listed = (&'static str, NamedProgram);
 
 /// Every program here, so that a worker process can find it by name.
 pub(super) fn programs() -> Vec<NamedProgram> {
-    sound().into_iter().chain(planted()).map(|(_, program)| program).collect()
+    let planted = planted().map(|(listed, _)| listed);
+    sound().into_iter().chain(planted).map(|(_, program)| program).collect()
 }
 
 pub(super) fn entries() -> Vec<CheckDef> {
     let sound =
         sound().into_iter().flat_map(|(about, program)| program_entries(SUITE, about, &program));
-    let planted = planted()
-        .into_iter()
-        .map(|(about, program)| planted_entry(SUITE, about, Target::Program(program)));
+    let planted = planted().map(|((about, program), kind)| {
+        planted_entry(SUITE, about, Target::Program(program), Expected::under_loom(kind))
+    });
     sound.chain(planted).collect()
 }
 
@@ -75,31 +77,18 @@ fn working(policy: Policy) -> Scenario {
     Scenario::new(policy, &[Role::Works(1)])
 }
 
-/// Each is one of the programs above, on a faulty channel.
-fn planted() -> [Listed; 3] {
-    let name = |name| format!("planted/fan-out/{name}");
-    let example = |policy, fault| WorkedExample { policy, fault: Some(fault) };
+/// Each is one of the programs above on a faulty channel, with what must be found in it.
+fn planted() -> [(Listed, FindingKind); 3] {
+    let example = |name, policy, fault| {
+        let example = WorkedExample { policy, fault: Some(fault) };
+        NamedProgram::new(format!("planted/fan-out/{name}"), example)
+    };
+    let newest = example("latest-drops-newest", Policy::Latest, Fault::LatestDropsNewest);
+    let stops = example("stops-at-first-failure", Policy::Disconnect, Fault::StopsAtFirstFailure);
+    let waits = example("join-waits-for-evicted", Policy::Latest, Fault::JoinWaitsForEvicted);
     [
-        (
-            "latest drops the newest item",
-            NamedProgram::new(
-                name("latest-drops-newest"),
-                example(Policy::Latest, Fault::LatestDropsNewest),
-            ),
-        ),
-        (
-            "a broadcast returns at its first failure",
-            NamedProgram::new(
-                name("stops-at-first-failure"),
-                example(Policy::Disconnect, Fault::StopsAtFirstFailure),
-            ),
-        ),
-        (
-            "join waits for an evicted item",
-            NamedProgram::new(
-                name("join-waits-for-evicted"),
-                example(Policy::Latest, Fault::JoinWaitsForEvicted),
-            ),
-        ),
+        (("latest drops the newest item", newest), FindingKind::Mismatch),
+        (("a broadcast returns at its first failure", stops), FindingKind::Mismatch),
+        (("join waits for an evicted item", waits), FindingKind::Deadlock),
     ]
 }

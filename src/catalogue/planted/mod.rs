@@ -6,8 +6,9 @@ mod faulty;
 mod orderings;
 mod textbook;
 
+use evidence::FindingKind::{self, *};
 use queue::primitives::Std;
-use qverify::checks::planted_entry;
+use qverify::checks::{Expected, planted_entry};
 use qverify::worker::Target;
 use qverify::{CheckDef, Model, Subject};
 use stress::adapters::{MutexQueue, Ring};
@@ -20,6 +21,8 @@ struct Planted {
     summary: String,
     subject: Subject,
     fault: Option<Fault>,
+    /// What loom must find.
+    kind: FindingKind,
 }
 
 fn ring(name: &str) -> Subject {
@@ -33,15 +36,19 @@ fn mutex(name: &str) -> Subject {
 }
 
 fn all() -> Vec<Planted> {
-    let planted =
-        |summary: &str, subject, fault| Planted { summary: summary.to_owned(), subject, fault };
+    let planted = |summary: &str, subject, fault, kind| Planted {
+        summary: summary.to_owned(),
+        subject,
+        fault,
+        kind,
+    };
     let mut all: Vec<Planted> = orderings::of_the_ring()
         .into_iter()
         .map(|weakening| {
             let mut subject = Subject::new::<Ring>(format!("planted/ring/{}", weakening.name))
                 .modelled::<Ring<Model>>();
             subject.weakened = Some((weakening.used, weakening.to));
-            planted(&weakening.summary, subject, None)
+            planted(&weakening.summary, subject, None, weakening.kind)
         })
         .collect();
     all.extend([
@@ -49,41 +56,53 @@ fn all() -> Vec<Planted> {
             "a slot is published before its item is written",
             ring("publish-before-write"),
             Some(Fault::LateWrite),
+            DataRace,
         ),
         planted(
             "the ring holds one item more than it should",
             Subject::new::<OneTooMany<Ring>>("planted/ring/capacity-off-by-one")
                 .modelled::<OneTooMany<Ring<Model>>>(),
             None,
+            OverCapacity,
         ),
         planted(
             "items that are still queued are never dropped",
             Subject::new::<LeaksOnDrop<Std>>("planted/ring/leak-on-drop")
                 .modelled::<LeaksOnDrop<Model>>(),
             None,
+            Leaked,
         ),
         planted(
             "an item goes through the queue without its sequence number",
             Subject::new::<LosesSeq<Ring>>("planted/ring/seq-lost")
                 .modelled::<LosesSeq<Ring<Model>>>(),
             None,
+            NeverPushed,
         ),
         planted(
             "`if` in place of `while` around a wait",
             mutex("if-around-wait"),
             Some(Fault::IfAroundWait),
+            FalseEmpty,
         ),
         planted(
             "producers and consumers share one condvar",
             mutex("one-condvar"),
             Some(Fault::OneCondvar),
+            Deadlock,
         ),
-        planted("close wakes only one waiter", mutex("close-wakes-one"), Some(Fault::WakesOne)),
+        planted(
+            "close wakes only one waiter",
+            mutex("close-wakes-one"),
+            Some(Fault::WakesOne),
+            Deadlock,
+        ),
         planted(
             "a push notifies only when the queue was empty",
             Subject::new::<NotifiesOnlyWhenEmpty<Std>>("planted/mutex/notify-only-when-empty")
                 .modelled::<NotifiesOnlyWhenEmpty<Model>>(),
             None,
+            Deadlock,
         ),
     ]);
     all
@@ -92,7 +111,9 @@ fn all() -> Vec<Planted> {
 pub(super) fn entries() -> Vec<CheckDef> {
     all()
         .into_iter()
-        .map(|planted| planted_entry("queue", planted.summary, Target::Queue(planted.subject)))
+        .map(|Planted { summary, subject, kind, .. }| {
+            planted_entry("queue", summary, Target::Queue(subject), Expected::under_loom(kind))
+        })
         .collect()
 }
 

@@ -6,6 +6,7 @@ use std::panic::Location;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
+use evidence::FindingKind;
 use oracle::ordering::Strength::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use oracle::ordering::{Operation, OrderingUse};
 use queue::primitives::Std;
@@ -20,6 +21,8 @@ pub(super) struct Weakening {
     pub(super) summary: String,
     pub(super) used: OrderingUse,
     pub(super) to: Strength,
+    /// What must be found.
+    pub(super) kind: FindingKind,
 }
 
 type Seen = (&'static Location<'static>, Operation, Ordering);
@@ -62,7 +65,10 @@ pub(super) fn of_the_ring() -> Vec<Weakening> {
                     name += &format!("-line-{}", site.line());
                 }
                 let summary = format!("{from:?} weakened to {to:?} at {file}.rs:{}", site.line());
-                found.push(Weakening { name, summary, used: used.clone(), to });
+                // The halves share only the flag that closes the ring. All else guards memory.
+                let is_close = ["producer", "consumer"].contains(&file.to_string().as_str());
+                let kind = if is_close { FindingKind::FalseClosed } else { FindingKind::DataRace };
+                found.push(Weakening { name, summary, used: used.clone(), to, kind });
             }
         }
     };

@@ -1,9 +1,9 @@
 use std::io::{self, ErrorKind};
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
 use evidence::{Catch, Check, Finding, FindingKind, Verdict};
 use relay::once::rusqlite::ErrorCode;
-
 use relay::once::{EffectError, StoreError};
 use relay::{Counts, Totals};
 
@@ -14,9 +14,42 @@ pub(super) const HOUR: Duration = Duration::from_secs(60 * 60);
 /// A step that could not be made.
 pub(super) type Step<T = ()> = Result<T, EffectError>;
 
-/// Runs a check. A step that cannot be made fails it, unless the machine is what refused: then the
-/// check has learnt nothing.
+/// A process that stands still for this long upsets the timeouts that the checks rely on.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+/// Runs a check. It has learnt nothing if it fails after the process was suspended.
 pub(super) fn run(summary: impl Into<String>, body: impl FnOnce(&mut Check) -> Step) -> Check {
+    let (check, pause) = with_longest_pause(|| run_steps(summary, body));
+    if check.verdict != Verdict::Fail || pause < LONGEST_PAUSE {
+        return check;
+    }
+    let mut unsettled = Check::new(check.summary);
+    unsettled.inconclusive(format!("the process stood still for {pause:.1?}, so timeouts ran out"));
+    unsettled
+}
+
+/// Does the work, and measures the longest time for which a thread beside it could not run.
+fn with_longest_pause<R>(work: impl FnOnce() -> R) -> (R, Duration) {
+    const TICK: Duration = Duration::from_millis(50);
+    let (working, done) = mpsc::channel::<()>();
+    let mut last = Instant::now();
+    let watcher = std::thread::spawn(move || {
+        let mut longest = Duration::ZERO;
+        loop {
+            let has_ended = done.recv_timeout(TICK) == Err(RecvTimeoutError::Disconnected);
+            longest = longest.max(std::mem::replace(&mut last, Instant::now()).elapsed());
+            if has_ended {
+                return longest;
+            }
+        }
+    });
+    let result = work();
+    drop(working);
+    (result, watcher.join().unwrap_or_default())
+}
+
+/// A step that cannot be made fails the check, unless the machine is what refused.
+fn run_steps(summary: impl Into<String>, body: impl FnOnce(&mut Check) -> Step) -> Check {
     let mut check = Check::new(summary);
     match body(&mut check) {
         Ok(()) => &mut check,
@@ -34,7 +67,11 @@ pub(super) struct Unavailable(pub(super) &'static str, pub(super) io::Error);
 fn is_the_machines(error: &EffectError) -> bool {
     let disk_full = matches!(error.downcast_ref(), Some(StoreError::Database(error))
         if error.sqlite_error_code() == Some(ErrorCode::DiskFull));
-    disk_full || error.is::<Unavailable>()
+    let is_refused = matches!(
+        error.downcast_ref().map(io::Error::kind),
+        Some(ErrorKind::OutOfMemory | ErrorKind::StorageFull)
+    );
+    disk_full || is_refused || error.is::<Unavailable>()
 }
 
 pub(super) fn scratch_folder() -> Step<tempfile::TempDir> {

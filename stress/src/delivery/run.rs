@@ -74,9 +74,7 @@ pub(super) fn run(
         items: Notifier::default(),
     });
     let (watched, hung) = (state.clone(), state.clone());
-    std::panic::set_hook(Box::new(move |panic| {
-        exit(SearchResult::new([], panicked(panic).into()))
-    }));
+    std::panic::set_hook(Box::new(move |panic| exit(SearchResult::new([], panicked(panic)))));
     let ledger = Ledger::open(messages + consumers as u32);
     let watch = watchdog::watch(
         delivery.hang_timeout(),

@@ -9,12 +9,14 @@ use fastrand::Rng;
 use oracle::Ledger;
 use oracle::execute::{CallHooks, Outcome, Poller};
 use oracle::judge::Pass;
-use oracle::script::Op;
+use oracle::script::{Lane, Op};
 
 use crate::CountingAllocator;
 
 /// Blocks that are repeated this often are watched for a growing heap.
-const LAPS_TO_WATCH: u32 = 1_024;
+pub(super) const LAPS_TO_WATCH: u32 = 1_024;
+/// Only a lane's first calls are delayed, which keeps a long one quick.
+const DELAYED_CALLS: u32 = 8;
 /// Enough calls to outlast most delays of the other threads.
 const RETRIES: u32 = 256;
 /// Enough to outlast the delivery of a signal too.
@@ -85,7 +87,10 @@ pub(super) struct Sample {
 /// A real thread, as the hooks of one of a script's threads.
 pub(super) struct ThreadHooks<'a> {
     clocks: &'a Clocks,
-    thread: usize,
+    lane: Lane,
+    /// Its number among the threads that race, from 1; or 0 outside the race.
+    racer: usize,
+    calls: Cell<u32>,
     timing: RoundTiming,
     rng: RefCell<Rng>,
     is_to_stall: Cell<bool>,
@@ -98,17 +103,19 @@ pub(super) struct ThreadHooks<'a> {
 }
 
 impl<'a> ThreadHooks<'a> {
-    pub(super) fn new(clocks: &'a Clocks, thread: usize, timing: RoundTiming) -> Self {
+    pub(super) fn new(clocks: &'a Clocks, lane: Lane, racer: usize, timing: RoundTiming) -> Self {
         #[cfg(unix)]
-        if thread == timing.polling {
+        if racer == timing.polling {
             clocks.target.choose_this_thread();
         }
         Self {
             clocks,
-            thread,
+            lane,
+            racer,
+            calls: Cell::default(),
             timing,
-            rng: RefCell::new(Rng::with_seed(timing.seed.wrapping_add(thread as u64))),
-            is_to_stall: Cell::new(thread == timing.staller),
+            rng: RefCell::new(Rng::with_seed(timing.seed.wrapping_add(racer as u64))),
+            is_to_stall: Cell::new(racer == timing.staller),
             start: Cell::default(),
             balance_at_start: Cell::default(),
             heap_bytes: Cell::default(),
@@ -139,7 +146,7 @@ impl CallHooks for ThreadHooks<'_> {
     }
 
     fn enter(&self, _op: Op) {
-        if self.thread > 0 {
+        if self.racer > 0 && self.calls.replace(self.calls.get() + 1) < DELAYED_CALLS {
             let turns = self.rng.borrow_mut().u32(..self.timing.longest_delay);
             (0..turns).for_each(|turn| _ = std::hint::black_box(turn));
         }
@@ -147,7 +154,7 @@ impl CallHooks for ThreadHooks<'_> {
             #[cfg(unix)]
             self.clocks.target.stall();
         }
-        CALLING_LANE.set(Some(self.thread));
+        CALLING_LANE.set(Some(self.lane.thread()));
         self.balance_at_start.set(CountingAllocator::balance());
         self.start.set(self.stamp());
     }
@@ -178,7 +185,7 @@ impl CallHooks for ThreadHooks<'_> {
     }
 
     fn max_retries(&self) -> u32 {
-        match (self.thread == self.timing.polling, self.timing.staller) {
+        match (self.racer == self.timing.polling, self.timing.staller) {
             (false, _) => 1,
             (true, NOBODY) => RETRIES,
             (true, _) => RETRIES_UNTIL_STALLED,

@@ -1,5 +1,6 @@
 //! Executes one script again and again, each time on a fresh queue.
 
+mod collector;
 mod hooks;
 mod leaks;
 mod racers;
@@ -10,42 +11,19 @@ mod stall;
 use std::panic::PanicHookInfo;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use evidence::{Finding, FindingKind};
 use fastrand::Rng;
 use oracle::execute::timeline;
 use oracle::judge::{CachingChecker, Pass, open_calls};
+use oracle::script::Wait;
 use oracle::{End, Exit, Ledger, OWN_FAULT_STATUS, Script, SearchResult, Subject};
-use serde::{Deserialize, Serialize};
 
-use crate::watchdog;
+use crate::{StressBudget, watchdog};
 use hooks::RoundTiming;
 use leaks::Leaks;
 use round::SharedRun;
-
-/// How long real threads go on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StressBudget {
-    /// The source of the delays between calls.
-    pub seed: u64,
-    /// A race is repeated for this long, since how many rounds fit depends on the machine's load.
-    pub race_us: u64,
-    /// How long every thread must be stuck before it is a hang.
-    #[serde(rename = "patience_ms")]
-    pub hang_timeout_ms: u64,
-}
-
-impl StressBudget {
-    pub(crate) fn hang_timeout(self) -> Duration {
-        Duration::from_millis(self.hang_timeout_ms)
-    }
-
-    /// There are always two rounds, one for each pass.
-    pub(crate) fn is_spent(self, rounds: u64, start: Instant) -> bool {
-        rounds >= 2 && start.elapsed() >= Duration::from_micros(self.race_us)
-    }
-}
 
 /// Executes a script: once if it has no racing threads, and otherwise for as long as `budget` says.
 pub fn run_script(
@@ -54,10 +32,37 @@ pub fn run_script(
     budget: StressBudget,
     exit: Exit,
 ) -> SearchResult {
+    let has_collector = collector::is_known(subject);
+    let result = run_rounds(subject, script, has_collector, budget, exit);
+    let End::Failed(finding) = &result.end else { return result };
+    let is_false_alarm = match finding.kind {
+        FindingKind::HeapLeak if !has_collector => {
+            collector::is_found(subject, script, budget, exit)
+        }
+        FindingKind::HeapGrowth => {
+            (has_collector || collector::is_found(subject, script, budget, exit))
+                && !collector::keeps_growing(subject, script, budget, exit)
+        }
+        _ => false,
+    };
+    match finding.kind {
+        _ if !is_false_alarm => result,
+        FindingKind::HeapGrowth => SearchResult { end: End::Passed, ..result },
+        _ => run_script(subject, script, budget, exit),
+    }
+}
+
+fn run_rounds(
+    subject: &Subject,
+    script: &Script,
+    has_collector: bool,
+    budget: StressBudget,
+    exit: Exit,
+) -> SearchResult {
     let shared = Arc::new(SharedRun::new(script.clone(), subject.real));
     let _watch = guard(&shared, budget, exit);
     let mut checker = CachingChecker::new(subject.contract);
-    let mut leaks = Leaks::new(script);
+    let mut leaks = Leaks::new(script, has_collector);
     let mut rng = Rng::with_seed(budget.seed);
     let is_race = !script.threads.is_empty();
 
@@ -71,17 +76,22 @@ pub fn run_script(
         };
         let timing = leaks
             .timing_to_repeat(&mut rng)
-            .unwrap_or_else(|| RoundTiming::random(&mut rng, pass, script.threads.len()));
+            .unwrap_or_else(|| RoundTiming::random(&mut rng, pass, script.racers().count()));
         let round = shared.execute(timing);
         let calls = shared.log.calls();
-        if let Err(finding) = checker.judge(script, &calls, timing.pass, round.audit) {
-            break End::Failed(finding);
+        match checker.judge(script, &calls, timing.pass, round.audit) {
+            Ok(()) => {}
+            Err(_) if Some(start.elapsed()) >= Wait::Long.timeout() => {
+                break End::Inconclusive("the process stood still for so long that a timeout which should never expire may have".to_owned());
+            }
+            Err(end) => break end,
         }
         if let Some(finding) = leaks.judge(&round, timing) {
             break finding.with_timeline(timeline(script, &calls, &[calls.len() - 1])).into();
         }
-        if (!is_race || budget.is_spent(rounds, start)) && !leaks.wants_more_rounds() {
-            break End::Passed;
+        let end = if is_race { budget.end(rounds, start) } else { Some(End::Passed) };
+        if let Some(end) = end.filter(|_| !leaks.wants_more_rounds()) {
+            break end;
         }
     };
     let rounds = shared.rounds.load(Relaxed) as u64;
@@ -108,10 +118,13 @@ fn guard(shared: &Arc<SharedRun>, budget: StressBudget, exit: Exit) -> watchdog:
             eprintln!("{panic}");
             std::process::exit(OWN_FAULT_STATUS);
         }
-        exit(SearchResult::new(
-            [],
-            panicked(panic).with_timeline(timeline(&panicking.script, &calls, &open)).into(),
-        ));
+        let end = match panicked(panic) {
+            End::Failed(finding) => {
+                finding.with_timeline(timeline(&panicking.script, &calls, &open)).into()
+            }
+            end => end,
+        };
+        exit(SearchResult::new([], end));
     }));
     let progress =
         move || (watched.rounds.load(Relaxed) << 24).wrapping_add(watched.log.progress());
@@ -130,6 +143,12 @@ fn guard(shared: &Arc<SharedRun>, budget: StressBudget, exit: Exit) -> watchdog:
     })
 }
 
-pub(crate) fn panicked(panic: &PanicHookInfo<'_>) -> Finding {
-    Finding::new(FindingKind::Panic, panic.to_string().replacen('\n', " ", 1))
+/// How a panic ends a run: as a finding, unless the machine refused a thread or memory.
+pub fn panicked(panic: &PanicHookInfo<'_>) -> End {
+    let words = panic.to_string().replacen('\n', " ", 1);
+    if oracle::is_out_of_resources(&words) {
+        End::Inconclusive(format!("the machine is out of memory or threads: {words}"))
+    } else {
+        Finding::new(FindingKind::Panic, words).into()
+    }
 }

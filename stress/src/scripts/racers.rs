@@ -3,7 +3,8 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{LazyLock, Mutex, Once, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::thread::JoinHandle;
 
 use oracle::Script;
 use oracle::execute::Handles;
@@ -21,12 +22,12 @@ struct Racer {
     /// Set with a task, and cleared with its finish; the mutexes carry the data.
     is_busy: AtomicBool,
     notifier: Notifier,
+    thread: OnceLock<JoinHandle<()>>,
 }
 
 #[derive(Default)]
 struct RacerPool {
-    /// The calling thread runs the first task itself, so a race of two needs only two cores.
-    racers: [Racer; Script::MAX_THREADS - 1],
+    racers: [Racer; Script::MAX_THREADS],
     /// How many of the round's threads have yet to reach the start.
     awaited: AtomicUsize,
     start: Notifier,
@@ -57,26 +58,20 @@ impl Racer {
     }
 }
 
-/// Runs the tasks at the same moment, each on a thread of its own.
-pub(super) fn race(mut tasks: Vec<Task>) -> Vec<Finish> {
-    if tasks.is_empty() {
-        return Vec::new();
-    }
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        POOL.racers.iter().for_each(|racer| _ = std::thread::spawn(|| racer.serve()))
-    });
-
-    POOL.awaited.store(tasks.len(), Release);
-    let own = tasks.remove(0);
+/// Runs the tasks, each on a thread of its own, and at the same moment `own` on this one. So a race
+/// of two needs only two cores.
+pub(super) fn race(tasks: Vec<Task>, own: impl FnOnce()) -> Vec<Finish> {
+    POOL.awaited.store(tasks.len() + 1, Release);
     let racers = &POOL.racers[..tasks.len()];
     for (racer, task) in racers.iter().zip(tasks) {
+        racer.thread.get_or_init(|| std::thread::spawn(|| racer.serve()));
         replace(&racer.task, Some(task));
         racer.is_busy.store(true, Release);
         racer.notifier.notify();
     }
     start_together();
-    let mut finishes = vec![own()];
+    own();
+    let mut finishes = Vec::new();
     for racer in racers {
         racer.notifier.wait_until(|| !racer.is_busy.load(Acquire));
         finishes.extend(replace(&racer.finish, None));

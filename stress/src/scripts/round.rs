@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use oracle::execute::{Handles, Log, ScenarioRun};
+use oracle::execute::{Log, MainThread, ScenarioRun};
 use oracle::script::Lane;
 use oracle::{Audit, ItemId, Ledger, Opener, Script};
 
@@ -45,18 +45,11 @@ impl SharedRun {
         if let Some(item) = self.script.panicking_item {
             ledger.panic_on_drop(ItemId(item));
         }
-        let hooks = ThreadHooks::new(&self.clocks, 0, timing);
-        let mut handles = self.run(&hooks).open(self.opener);
-        let task = |lane| {
-            let (shared, lent) = (self.clone(), handles.lend(&self.script, lane));
-            Box::new(move || shared.race(lane, lent, timing)) as racers::Task
-        };
-        let mut heap_bytes = 0;
-        for (left, bytes) in racers::race(self.script.racing_lanes().map(task).collect()) {
-            handles.take_back(left);
-            heap_bytes += bytes;
-        }
-        self.run(&hooks).close(handles);
+        let hooks = self.hooks(Lane::Before, timing);
+        let mut main = self.run(&hooks).open(self.opener);
+        let heap_bytes =
+            if self.script.threads.is_empty() { 0 } else { self.race(&mut main, timing) };
+        self.run(&hooks).close(main);
         Round {
             audit: ledger.audit(),
             heap_bytes: heap_bytes + hooks.heap_bytes.get(),
@@ -64,9 +57,35 @@ impl SharedRun {
         }
     }
 
-    fn race(&self, lane: Lane, mut handles: Handles, timing: RoundTiming) -> (Handles, isize) {
-        let hooks = ThreadHooks::new(&self.clocks, lane.thread(), timing);
-        self.run(&hooks).execute(lane, &mut handles);
-        (handles, hooks.heap_bytes.get())
+    /// Runs the racing lanes, and returns the heap bytes that their calls took.
+    fn race(self: &Arc<Self>, main: &mut MainThread, timing: RoundTiming) -> isize {
+        let task = |lane| {
+            let (shared, mut lent) = (self.clone(), main.lend(&self.script, lane));
+            Box::new(move || {
+                let hooks = shared.hooks(lane, timing);
+                shared.run(&hooks).execute(lane, &mut lent);
+                (lent, hooks.heap_bytes.get())
+            }) as racers::Task
+        };
+        let mut tasks: Vec<_> = self.script.racing_lanes().map(task).collect();
+        // With no calls of its own to make, the main thread stands in for the first of the others.
+        let own_task = self.script.main.is_empty().then(|| tasks.remove(0));
+        let hooks = self.hooks(Lane::Main, timing);
+        let mut own_finish = None;
+        let finishes = racers::race(tasks, || match own_task {
+            Some(task) => own_finish = Some(task()),
+            None => self.run(&hooks).race(main),
+        });
+        let mut heap_bytes = hooks.heap_bytes.get();
+        for (left, bytes) in finishes.into_iter().chain(own_finish) {
+            main.take_back(left);
+            heap_bytes += bytes;
+        }
+        heap_bytes
+    }
+
+    fn hooks(&self, lane: Lane, timing: RoundTiming) -> ThreadHooks<'_> {
+        let racer = if lane == Lane::Main { self.script.threads.len() + 1 } else { lane.thread() };
+        ThreadHooks::new(&self.clocks, lane, racer, timing)
     }
 }
