@@ -152,6 +152,7 @@ impl Saved {
             });
         }
         if let WorkItem::Script { method: Method::Threads(budget), .. }
+        | WorkItem::Scenario { method: Method::Threads(budget), .. }
         | WorkItem::Program(Method::Threads(budget)) = &mut work
         {
             *budget = StressBudget { race_us, ..*budget };

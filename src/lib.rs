@@ -69,6 +69,7 @@
 //!
 //! | To | See |
 //! |---|---|
+//! | Check a stack, a map, a lock or any other object against a model | [`object`] |
 //! | Declare timeouts, futures, batches and more | [`Capabilities`] |
 //! | Say how your queue differs from a strict one | [`Contract`] |
 //! | Check a queue whose items must be `Copy` | [`Copied`] |
@@ -86,6 +87,7 @@
 pub use evidence;
 pub use history;
 pub use model_check::Model;
+pub use object;
 pub use oracle::{
     Adapter, Capabilities, Contract, Copied, Half, Item, Joiner, LocalFuture, LocalStream, Pop,
     Program, Push, ReadGuard, Reserve, Room, Threads,

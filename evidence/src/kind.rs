@@ -54,6 +54,7 @@ kinds! {
     HeapGrowth "heap-growth" "The heap grows for as long as the same calls are repeated.";
     LostUpdate "lost-update" "One write to a counter overwrote another.";
     NotLinearizable "not-linearizable" "No order of the calls explains their results.";
+    ChangedWhileHeld "changed-while-held" "What a guard protects changed while it was held.";
 
     // Queues.
     Lost "lost" "An item was accepted and never came out.";

@@ -42,6 +42,7 @@ pub mod ordering;
 mod program;
 mod result;
 pub mod script;
+pub mod shrink;
 mod specification;
 mod subject;
 

@@ -28,11 +28,13 @@ pub(super) fn with_current_timeout(work_items: &[WorkItem]) -> Cow<'_, [WorkItem
     if are_known() {
         for work in work_items.to_mut() {
             match work {
-                WorkItem::Script { method, .. } | WorkItem::Program(method) => {
+                WorkItem::Script { method, .. }
+                | WorkItem::Scenario { method, .. }
+                | WorkItem::Program(method) => {
                     *method = method.with_hang_timeout_ms(LATER_HANG_TIMEOUT_MS);
                 }
                 WorkItem::Delivery(delivery) => delivery.hang_timeout_ms = LATER_HANG_TIMEOUT_MS,
-                WorkItem::Mutant { .. } => {}
+                WorkItem::Mutant { .. } | WorkItem::Measure { .. } => {}
             }
         }
     }

@@ -80,6 +80,7 @@ fn work_items(target: &Target, engine: Engine, settings: Settings) -> Vec<WorkIt
     // far as they do by default.
     let modelled = Settings { profile: Profile::Ci, ..settings };
     let mut work_items = match (target, engine) {
+        (Target::Object(_), _) => Vec::new(),
         (Target::Program(_), Engine::Threads) => vec![programs::work(engine, settings)],
         (Target::Program(_), _) => vec![programs::work(engine, modelled)],
         (Target::Queue(subject), Engine::Threads) if subject.weakened.is_some() => Vec::new(),

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use evidence::FindingKind;
 use model_check::Search;
-use oracle::Script;
+use object::Plan;
 use stress::StressBudget;
 
 use super::engine::SHORT_HANG_TIMEOUT_MS;
@@ -21,14 +21,49 @@ const LEAST_RACE_US: u64 = 30_000;
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
     let (kind, may_be_stale) = failure.class();
     let mut reducer = Reducer { worker: Worker::new(target), kind, may_be_stale };
-    let failure = match (target, &failure.work) {
-        (Target::Queue(subject), WorkItem::Script { script, method }) => {
-            let smaller = reducer.script(subject, script.clone(), *method);
+    let failure = match &failure.work {
+        WorkItem::Script { method, .. } | WorkItem::Scenario { method, .. } => {
+            let smaller = reducer.calls(target, failure.work.clone(), *method);
             smaller.unwrap_or_else(|| reducer.as_found(failure))
         }
         _ => failure,
     };
-    reducer.schedule(failure)
+    with_outline(target, reducer.schedule(failure))
+}
+
+/// A crash leaves no record of an object's calls, so the finding shows those that were planned.
+fn with_outline(target: &Target, mut failure: Failure) -> Failure {
+    if let (Target::Object(named), WorkItem::Scenario { scenario, .. }, None) =
+        (target, &failure.work, &failure.finding.timeline)
+    {
+        let object = (named.define)();
+        failure.finding.timeline = Plan::new(&object, scenario).ok().map(|plan| plan.outline());
+    }
+    failure
+}
+
+/// The work item with the fewest calls that `still_fails`.
+fn shrink(
+    target: &Target,
+    work: WorkItem,
+    mut still_fails: impl FnMut(WorkItem) -> bool,
+) -> WorkItem {
+    match (target, work) {
+        (Target::Queue(subject), WorkItem::Script { script, method }) => {
+            let work = |script| WorkItem::Script { script, method };
+            work(oracle::script::shrink(subject, script, MOST_ATTEMPTS, |it| {
+                still_fails(work(it.clone()))
+            }))
+        }
+        (Target::Object(named), WorkItem::Scenario { scenario, method }) => {
+            let work = |scenario| WorkItem::Scenario { scenario, method };
+            work(scenario.shrink(&(named.define)(), MOST_ATTEMPTS, |scenario| {
+                let work = work(scenario.clone());
+                work.suits(target) && still_fails(work)
+            }))
+        }
+        (_, work) => work,
+    }
 }
 
 struct Reducer<'a> {
@@ -60,12 +95,7 @@ impl Reducer<'_> {
         failure
     }
 
-    fn script(
-        &mut self,
-        subject: &oracle::Subject,
-        script: Script,
-        method: Method,
-    ) -> Option<Failure> {
+    fn calls(&mut self, target: &Target, work: WorkItem, method: Method) -> Option<Failure> {
         let method = match method {
             Method::Threads(budget) => Method::Threads(StressBudget {
                 race_us: budget.race_us.max(LEAST_RACE_US),
@@ -77,17 +107,13 @@ impl Reducer<'_> {
         let longest = if is_known { LONGEST_ON_THREADS / 8 } else { LONGEST_ON_THREADS };
         let start = Instant::now();
         let mut smallest = None;
-        let script = oracle::script::shrink(subject, script, MOST_ATTEMPTS, |script| {
+        let work = shrink(target, work.with_method(method), |work| {
             if matches!(method, Method::Threads(_)) && start.elapsed() > longest {
                 return false;
             }
-            let work = WorkItem::Script {
-                script: script.clone(),
-                method: method.with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS),
-            };
+            let work = work.with_method(method.with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS));
             self.attempt(&work).map(|failure| smallest = Some(failure.finding)).is_some()
         });
-        let work = WorkItem::Script { script, method };
         // A hang that was called in haste has to stand up to the full hang timeout.
         if self.kind == FindingKind::Hang {
             smallest.and_then(|_| self.attempt(&work))
@@ -99,12 +125,7 @@ impl Reducer<'_> {
     /// Searches again with fewer preemptions or other seeds, and keeps the simplest trace.
     fn schedule(&mut self, failure: Failure) -> Failure {
         let Some(search) = failure.work.search() else { return failure };
-        let with_search = |search| match &failure.work {
-            WorkItem::Script { script, .. } => {
-                WorkItem::Script { script: script.clone(), method: Method::Model(search) }
-            }
-            _ => WorkItem::Program(Method::Model(search)),
-        };
+        let with_search = |search| failure.work.clone().with_method(Method::Model(search));
         let others: Vec<Failure> = alternatives(search)
             .into_iter()
             .filter_map(|search| self.attempt(&with_search(search)))

@@ -49,9 +49,28 @@ pub use service::{Answer, Request, SERVE_FLAG};
 ///
 /// qverify::main!(Locked);
 /// ```
+///
+/// After `objects:` come functions that each define an [`Object`](crate::object::Object), which is
+/// named after its function. A package with both kinds writes `main!(Locked; objects: stack)`.
+///
+/// ```no_run
+/// # use std::sync::{Arc, Mutex};
+/// use qverify::object::{Object, Value, kinds::Stack};
+///
+/// fn stack() -> impl Into<Object> {
+///     Stack::new(Arc::<Mutex<Vec<Value>>>::default)
+///         .push(|stack, value| stack.lock().unwrap().push(value))
+///         .pop(|stack| stack.lock().unwrap().pop())
+/// }
+///
+/// qverify::main!(objects: stack);
+/// ```
 #[macro_export]
 macro_rules! main {
-    ($($adapter:ty $(=> $modelled:ty)?),+ $(,)?) => {
+    (objects: $($object:path),+ $(,)?) => {
+        $crate::main!(; objects: $($object),+);
+    };
+    ($($adapter:ty $(=> $modelled:ty)?),* $(,)? $(; objects: $($object:path),+ $(,)?)?) => {
         #[global_allocator]
         static QVERIFY_ALLOCATOR: $crate::CountingAllocator = $crate::CountingAllocator;
 
@@ -60,11 +79,17 @@ macro_rules! main {
                 $crate::Subject::new::<$adapter>(
                     $crate::harness::subject_name(::std::stringify!($adapter)),
                 )$(.modelled::<$modelled>())?
-            ),+];
+            ),*];
+            let objects = ::std::vec![$($(
+                $crate::worker::NamedObject {
+                    name: $crate::harness::subject_name(::std::stringify!($object)),
+                    define: || $object().into(),
+                }
+            ),+)?];
             let folder = ::std::env!("CARGO_MANIFEST_DIR");
             struct Here;
             let canary = $crate::Subject::new::<$crate::checks::Canary<Here>>($crate::checks::CANARY_ID);
-            $crate::harness::main($crate::harness::Package::new(folder, subjects, canary))
+            $crate::harness::main($crate::harness::Package::new(folder, subjects, objects, canary))
         }
     };
 }

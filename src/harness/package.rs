@@ -1,12 +1,13 @@
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use evidence::{Check, InputError, Profile};
 use oracle::Subject;
 
-use crate::checks::{model_entries, thread_entries};
+use crate::checks::{model_entries, object_entries, thread_entries};
 use crate::failures::Saved;
-use crate::worker::Target;
+use crate::worker::{NamedObject, Target};
 use crate::{CheckDef, Context, run_checks};
 
 /// The folder, beside a package's `Cargo.toml`, whose saved failures run before its other checks.
@@ -17,6 +18,7 @@ const SAVED_SUITE: &str = "saved";
 pub struct Package {
     pub(super) folder: PathBuf,
     subjects: Vec<Subject>,
+    objects: Vec<NamedObject>,
     canary: Subject,
 }
 
@@ -26,24 +28,34 @@ impl Package {
     /// # Panics
     ///
     /// If two subjects have the same name.
-    pub fn new(folder: impl Into<PathBuf>, subjects: Vec<Subject>, canary: Subject) -> Self {
-        for (index, Subject { name, .. }) in subjects.iter().enumerate() {
-            let is_new = subjects[..index].iter().all(|earlier| earlier.name != *name);
-            assert!(is_new, "two adapters are both called '{name}'; rename one of their types");
+    pub fn new(
+        folder: impl Into<PathBuf>,
+        subjects: Vec<Subject>,
+        objects: Vec<NamedObject>,
+        canary: Subject,
+    ) -> Self {
+        let mut names = HashSet::new();
+        for name in subjects.iter().map(|it| &it.name).chain(objects.iter().map(|it| &it.name)) {
+            assert!(
+                names.insert(name),
+                "two adapters are both called '{name}'; rename one of them"
+            );
         }
         // Test runners set this, and it holds even if the package has moved since it was built.
         let folder =
             std::env::var_os("CARGO_MANIFEST_DIR").map_or_else(|| folder.into(), PathBuf::from);
-        Self { folder, subjects, canary }
+        Self { folder, subjects, objects, canary }
     }
 
     pub(super) fn find(&self, name: &str) -> Option<Target> {
+        let object = self.objects.iter().find(|object| object.name == name).cloned();
         self.subjects
             .iter()
             .chain([&self.canary])
             .find(|subject| subject.name == name)
             .cloned()
             .map(Target::Queue)
+            .or(object.map(Target::Object))
     }
 
     /// Every check of the package.
@@ -53,6 +65,7 @@ impl Package {
         let mut entries = self.committed_failures();
         entries.extend(thread_entries(&self.subjects, profile, race_time));
         entries.extend(model_entries(&self.subjects, profile, Some(&self.canary)));
+        entries.extend(self.objects.iter().flat_map(|object| object_entries(object, profile)));
         entries
     }
 

@@ -3,8 +3,9 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use model_check::Mutation;
+use object::{Plan, Threads};
 use oracle::{End, OWN_FAULT_STATUS, SearchResult};
-use stress::watchdog;
+use stress::{StressBudget, watchdog};
 
 use super::wire::answer;
 use super::{Method, Target, WORKER_VARIABLE, WorkItem};
@@ -70,6 +71,20 @@ fn run(target: &Target, work: &WorkItem) -> SearchResult {
         (Target::Queue(subject), WorkItem::Mutant { script, search, mutation }) => watched(|| {
             model_check::explore_script(subject, script, *search, mutation.clone(), exit)
         }),
+        (
+            Target::Object(named),
+            WorkItem::Scenario { scenario, method: Method::Threads(budget) },
+        ) => {
+            let object = (named.define)();
+            let plan = Plan::new(&object, scenario).unwrap_or_else(|cause| own_fault(cause));
+            plan.check(&Threads { budget: *budget, exit })
+        }
+        (Target::Object(named), &WorkItem::Measure { ref scenario, hang_timeout_ms }) => {
+            let object = (named.define)();
+            let plan = Plan::new(&object, scenario).unwrap_or_else(|cause| own_fault(cause));
+            let budget = StressBudget { seed: 0, race_us: 0, hang_timeout_ms };
+            Threads { budget, exit }.measure(&plan)
+        }
         (Target::Program(program), WorkItem::Program(Method::Threads(budget))) => {
             stress::run_program(&*program.real, *budget, exit)
         }

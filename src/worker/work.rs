@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use evidence::Finding;
 use model_check::{Model, Mutation, Search};
+use object::{Blocking, Object, Plan, Scenario};
 use oracle::{Allowance, Program, Script, Subject};
 use serde::{Deserialize, Serialize};
 use stress::{Delivery, RealThreads, StressBudget};
@@ -30,11 +31,22 @@ impl NamedProgram {
     }
 }
 
+/// An [`Object`] that a worker can find by name.
+#[derive(Clone)]
+pub struct NamedObject {
+    /// Its name, which no other object, program or subject has.
+    pub name: String,
+    /// Lists its calls. This makes no object yet.
+    pub define: fn() -> Object,
+}
+
 /// What a worker runs work items on.
 #[derive(Clone)]
 pub enum Target {
     /// A queue.
     Queue(Subject),
+    /// An object with a sequential model.
+    Object(NamedObject),
     /// Any other concurrent code.
     Program(NamedProgram),
 }
@@ -44,6 +56,7 @@ impl Target {
     pub fn name(&self) -> &str {
         match self {
             Self::Queue(subject) => &subject.name,
+            Self::Object(object) => &object.name,
             Self::Program(program) => &program.name,
         }
     }
@@ -61,17 +74,44 @@ pub(crate) enum Method {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum WorkItem {
-    Script { script: Script, method: Method },
+    Script {
+        script: Script,
+        method: Method,
+    },
+    Scenario {
+        scenario: Scenario,
+        method: Method,
+    },
+    /// Asks how much the last call of a scenario with no race allocates.
+    Measure {
+        scenario: Scenario,
+        hang_timeout_ms: u64,
+    },
     Program(Method),
     Delivery(Delivery),
-    Mutant { script: Script, search: Search, mutation: Mutation },
+    Mutant {
+        script: Script,
+        search: Search,
+        mutation: Mutation,
+    },
 }
 
 impl WorkItem {
+    /// The same calls on another engine, or with another budget.
+    pub(crate) fn with_method(mut self, new: Method) -> Self {
+        if let Self::Script { method, .. } | Self::Scenario { method, .. } | Self::Program(method) =
+            &mut self
+        {
+            *method = new;
+        }
+        self
+    }
+
     /// How a model checker runs it, if one does.
     pub(crate) fn search(&self) -> Option<Search> {
         match *self {
             Self::Script { method: Method::Model(search), .. }
+            | Self::Scenario { method: Method::Model(search), .. }
             | Self::Program(Method::Model(search))
             | Self::Mutant { search, .. } => Some(search),
             _ => None,
@@ -91,6 +131,7 @@ impl WorkItem {
     pub(crate) fn is_deterministic(&self) -> bool {
         self.search().is_some()
             || matches!(self, Self::Script { script, .. } if script.threads.is_empty())
+            || matches!(self, Self::Scenario { scenario, .. } if !scenario.is_race())
     }
 
     /// Whether it takes the instrumented twin of this program.
@@ -104,6 +145,13 @@ impl WorkItem {
         match (self, target) {
             (Self::Script { script, .. }, Target::Queue(subject)) => subject.admits(script),
             (Self::Delivery(delivery), Target::Queue(subject)) => delivery.suits(subject),
+            (Self::Scenario { scenario, method: Method::Threads(_) }, Target::Object(named)) => {
+                scenario.always_ends(&(named.define)())
+            }
+            (Self::Scenario { scenario, .. }, Target::Object(named)) => {
+                Plan::new(&(named.define)(), scenario)
+                    .is_ok_and(|plan| !matches!(plan.blocking(), Blocking::OnMainThread(_)))
+            }
             (Self::Program(_), Target::Program(_)) => true,
             _ => false,
         }

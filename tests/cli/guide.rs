@@ -1,4 +1,4 @@
-//! Follows `docs/guide.md`: its files are saved, its commands run, and their output compared.
+//! Follows `docs/guides/check-a-queue.md`: its files are saved, its commands run, and their output compared.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,7 +37,7 @@ fn the_guide_leads_from_an_empty_folder_to_a_fixed_queue() {
     let sandbox = Sandbox::new();
     let mut folder = sandbox.path("");
     let mut compared = 0;
-    for (opening, body) in blocks(include_str!("../../docs/guide.md")) {
+    for (opening, body) in blocks(include_str!("../../docs/guides/check-a-queue.md")) {
         if let Some((_, file)) = opening.split_once("file=") {
             std::fs::write(folder.join(file), body).unwrap();
             continue;

@@ -1,4 +1,5 @@
 use super::{Block, Op, Script, Step, Wait};
+use crate::shrink::{halvings, minimize};
 use crate::{ItemKind, Subject};
 
 const MOST_POPS_IN_LAP: usize = 2;
@@ -8,30 +9,11 @@ const MOST_UNROLLED: usize = 32;
 /// scripts, all of which the subject admits.
 pub fn shrink(
     subject: &Subject,
-    mut script: Script,
-    mut attempts: usize,
-    mut still_fails: impl FnMut(&Script) -> bool,
+    script: Script,
+    attempts: usize,
+    still_fails: impl FnMut(&Script) -> bool,
 ) -> Script {
-    let mut tried = rustc_hash::FxHashSet::default();
-    // After a success the search goes on from the same place, and stops after a full idle round.
-    let mut place = 0;
-    loop {
-        let mut candidates: Vec<(usize, Script)> =
-            smaller(&script).into_iter().enumerate().collect();
-        let count = candidates.len();
-        candidates.rotate_left(place.min(count));
-        let success = candidates.into_iter().find(|(_, candidate)| {
-            if attempts == 0 || !subject.admits(candidate) || !tried.insert(candidate.clone()) {
-                return false;
-            }
-            attempts -= 1;
-            still_fails(candidate)
-        });
-        match success {
-            Some(smaller) => (place, script) = smaller,
-            None => return script,
-        }
-    }
+    minimize(script, attempts, smaller, |script| subject.admits(script), still_fails)
 }
 
 /// Scripts that are one change simpler, the boldest changes first.
@@ -135,11 +117,6 @@ fn retire_first_item(script: &mut Script) {
         steps.remove(push);
         script.offset += 1;
     }
-}
-
-/// `count`, half of it, a quarter, and so on down to 1.
-fn halvings(count: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(count), |size| Some(size / 2)).take_while(|&size| size > 0)
 }
 
 fn nth(script: &mut Script, list: usize) -> &mut Vec<Step> {

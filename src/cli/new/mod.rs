@@ -1,4 +1,6 @@
-//! `qverify new`: writes an adapter package around a small queue, for the user to replace.
+//! `qverify new`: writes an adapter package around a small object, for the user to replace.
+
+mod kind;
 
 use std::path::{Path, PathBuf};
 
@@ -6,11 +8,10 @@ use evidence::Verdict;
 use qverify::harness::subject_name;
 
 use super::{Error, output};
+use kind::Kind;
 
 const MANIFEST: &str = include_str!("template/manifest.toml");
-const OTHER_FILES: [(&str, &str); 4] = [
-    ("src/lib.rs", include_str!("template/queue.rs")),
-    ("tests/qverify.rs", include_str!("template/adapter.rs")),
+const OTHER_FILES: [(&str, &str); 2] = [
     (".config/nextest.toml", include_str!("template/nextest.toml")),
     (".gitignore", "/target\n/qverify-out\n"),
 ];
@@ -20,6 +21,9 @@ pub(super) struct Args {
     /// The folder of the new package
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+    /// What the package checks
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    kind: Kind,
     /// Depend on qverify's source in this folder [default: the one this program was built from]
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
@@ -71,12 +75,19 @@ impl Origin {
     }
 }
 
-pub(super) fn run(Args { folder, path, git }: Args) -> Result<Verdict, Error> {
+pub(super) fn run(Args { folder, kind, path, git }: Args) -> Result<Verdict, Error> {
     let origin = Origin::choose(path, git, Path::new(env!("CARGO_MANIFEST_DIR")))?;
-    let manifest =
-        MANIFEST.replace("@NAME@", &package_name(&folder)).replace("@ORIGIN@", &origin.entry());
+    let template = kind.template();
+    let manifest = MANIFEST
+        .replace("@CRATE@", template.crate_name)
+        .replace("@NAME@", &package_name(&folder))
+        .replace("@ORIGIN@", &origin.entry());
     let lock = origin.lock();
-    let mut files = vec![("Cargo.toml", manifest.as_str())];
+    let mut files = vec![
+        ("Cargo.toml", manifest.as_str()),
+        ("src/lib.rs", template.library),
+        ("tests/qverify.rs", &template.adapter),
+    ];
     files.extend(OTHER_FILES);
     files.extend(lock.as_deref().map(|lock| ("Cargo.lock", lock)));
 
@@ -91,7 +102,7 @@ pub(super) fn run(Args { folder, path, git }: Args) -> Result<Verdict, Error> {
     }
     let folder = folder.to_string_lossy();
     output::print(&format!(
-        "Wrote an adapter package. Put your queue behind tests/qverify.rs, then run:\n\n    \
+        "Wrote an adapter package. Put your code behind tests/qverify.rs, then run:\n\n    \
          qverify check {}\n",
         shlex::try_quote(&folder).unwrap_or_default()
     ))?;

@@ -9,7 +9,7 @@ impl<T: Item> Adapter<T> for Mine {
     type Producer = Arc<Queue<T>>;
     type Consumer = Arc<Queue<T>>;
 
-    // What the queue promises. A failure that a weaker contract would allow says which.
+    // What the queue promises. A failure that a weaker contract cures says which.
     const CONTRACT: Contract = Contract::STRICT;
 
     fn create(capacity: usize) -> (Self::Producer, Self::Consumer) {

@@ -1,0 +1,3 @@
+//! A read-write lock to start from. Replace it with yours.
+
+pub use std::sync::RwLock;
