@@ -6,6 +6,7 @@ mod compare;
 mod guide;
 mod history;
 mod relay;
+mod released;
 mod report;
 mod run;
 mod sandbox;
