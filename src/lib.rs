@@ -1,13 +1,44 @@
 //! Checks concurrent code on real threads and under model checkers.
 //!
-//! You write an [`Adapter`], which translates qverify's calls to those of your queue. qverify makes
-//! up scripts of calls, runs them, and holds every result against the queue's [`Contract`]. It
+//! You write an *adapter*, which lists the calls of your stack, map, lock or queue. qverify makes up
+//! small races of those calls, runs them, and holds every result against a sequential model. It
 //! shrinks a failure to a few calls, and saves it so that it can be replayed.
 //!
 //! # A first check
 //!
 //! Give your package a test target called `qverify`, with `harness = false`, and put this in
-//! `tests/qverify.rs`. It checks the standard library's bounded channel.
+//! `tests/qverify.rs`. Each call is given twice: on the real counter, and on a plain `u32`.
+//!
+//! ```standalone_crate
+//! use std::sync::Arc;
+//! use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+//!
+//! use qverify::object::{Object, Role};
+//!
+//! fn counter() -> impl Into<Object> {
+//!     let mut counter = Role::shared(Arc::<AtomicU32>::default, 0u32);
+//!     counter.call("get", (), |real, ()| real.load(SeqCst), |model, ()| *model);
+//!     counter.call("add", 1..=2, |real, n| _ = real.fetch_add(n, SeqCst), |model, n| *model += n);
+//!     counter
+//! }
+//!
+//! # #[cfg(false)]
+//! qverify::main!(objects: counter);
+//! # fn main() { assert_eq!(counter().into().call_names(), ["get", "add"]); }
+//! ```
+//!
+//! `cargo test` now runs the checks on real threads. `qverify check` runs them under a scheduler
+//! too, which finds data races and memory orderings that are too weak. Write `add` as a load and a
+//! store, and it shows two racing `add`s and a `get` that has lost one of them.
+//!
+//! Stacks, maps, locks and other common objects have their models ready, in [`object::kinds`].
+//! `qverify new --kind KIND` writes a package for each.
+//!
+//! # A queue or a channel
+//!
+//! Queues have an [`Adapter`] of their own, which adds closing, timeouts, batches, permits and the
+//! dropping of items. A [`Contract`] takes the place of the model. This checks the standard library's
+//! bounded channel:
 //!
 //! ```standalone_crate
 //! use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError, TrySendError};
@@ -61,15 +92,11 @@
 //! # }
 //! ```
 //!
-//! `cargo test` now runs the checks on real threads. `qverify check` runs them under a scheduler
-//! too, which finds data races and memory orderings that are too weak. `qverify new` writes such a
-//! package for you.
-//!
 //! # Where to go next
 //!
 //! | To | See |
 //! |---|---|
-//! | Check a stack, a map, a lock or any other object against a model | [`object`] |
+//! | Model roles, guards, futures and calls that wait | [`object`] |
 //! | Declare timeouts, futures, batches and more | [`Capabilities`] |
 //! | Say how your queue differs from a strict one | [`Contract`] |
 //! | Check a queue whose items must be `Copy` | [`Copied`] |
