@@ -87,7 +87,12 @@ fn run_rounds(
             Err(end) => break end,
         }
         if let Some(finding) = leaks.judge(&round, timing) {
-            break finding.with_timeline(timeline(script, &calls, &[calls.len() - 1])).into();
+            // The last of a thousand laps would not show the calls that led to them.
+            let shown = match finding.kind {
+                FindingKind::HeapGrowth => oracle::execute::plan(script),
+                _ => timeline(script, &calls, &[calls.len() - 1]),
+            };
+            break finding.with_timeline(shown).into();
         }
         let end = if is_race { budget.end(rounds, start) } else { Some(End::Passed) };
         if let Some(end) = end.filter(|_| !leaks.wants_more_rounds()) {
