@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use evidence::{Check, FindingKind, InputError, SavedFailure, Verdict};
+use serde::de::DeserializeOwned;
 use stress::StressBudget;
 
 use crate::checks::{HANG_TIMEOUT_MS, Recipe, conclude};
@@ -57,43 +58,54 @@ fn file(folder: &Path, id: &str) -> PathBuf {
     )
 }
 
-/// A saved failure that has been read.
+/// Reads the text of any saved failure.
+pub fn read(text: &str) -> Result<SavedFailure, InputError> {
+    let document: serde_json::Value = serde_json::from_str(text).map_err(|cause| {
+        let what = if cause.is_eof() { "the file is cut off" } else { "this is not JSON" };
+        InputError::on_line(text, cause.line(), format!("{what}: {cause}"))
+    })?;
+    match document["saved_failure"].as_u64() {
+        None => Err(InputError::new(
+            "this is no saved failure; those are in the `failures` folder of a report",
+        )),
+        Some(format) if format > SavedFailure::FORMAT.into() => Err(InputError::new(format!(
+            "format {format} is from a newer qverify; this one reads up to {}",
+            SavedFailure::FORMAT
+        ))),
+        Some(_) => serde_json::from_value(document).map_err(damaged),
+    }
+}
+
+/// The recipe of a saved failure, whose type depends on the kind of check that found it.
+pub fn recipe<T: DeserializeOwned>(saved: &SavedFailure) -> Result<T, InputError> {
+    serde_json::from_value(saved.finding.recipe.clone().unwrap_or_default()).map_err(damaged)
+}
+
+fn damaged(cause: serde_json::Error) -> InputError {
+    InputError::new(format!("the saved failure is damaged: {cause}"))
+}
+
+/// The folder of a saved failure's package, given that it was read from `file`; none for a built-in
+/// check. A committed failure belongs to the package that holds it, wherever it was first saved.
+pub fn package(saved: &SavedFailure, file: &Path) -> Option<PathBuf> {
+    let recorded = saved.package.as_ref()?;
+    let folder = std::path::absolute(file).ok()?.parent()?.to_owned();
+    Some(folder.join(if folder.ends_with(FAILURES_FOLDER) { ".." } else { recorded }))
+}
+
+/// The saved failure of a queue, an object or a program.
 #[derive(Clone, Debug)]
 pub struct Saved {
     check: String,
-    package: Option<String>,
     kind: FindingKind,
     recipe: Recipe,
 }
 
 impl Saved {
-    /// Reads the text of a saved failure.
+    /// Reads the text of one.
     pub fn parse(text: &str) -> Result<Self, InputError> {
-        let document: serde_json::Value = serde_json::from_str(text).map_err(|cause| {
-            let what = if cause.is_eof() { "the file is cut off" } else { "this is not JSON" };
-            InputError::on_line(text, cause.line(), format!("{what}: {cause}"))
-        })?;
-        match document["saved_failure"].as_u64() {
-            None => {
-                return Err(InputError::new(
-                    "this is no saved failure; those are in the `failures` folder of a report",
-                ));
-            }
-            Some(format) if format > SavedFailure::FORMAT.into() => {
-                return Err(InputError::new(format!(
-                    "format {format} is from a newer qverify; this one reads up to {}",
-                    SavedFailure::FORMAT
-                )));
-            }
-            Some(_) => {}
-        }
-        let damaged = |cause: serde_json::Error| {
-            InputError::new(format!("the saved failure is damaged: {cause}"))
-        };
-        let saved: SavedFailure = serde_json::from_value(document).map_err(damaged)?;
-        let recipe =
-            serde_json::from_value(saved.finding.recipe.unwrap_or_default()).map_err(damaged)?;
-        Ok(Self { check: saved.check, package: saved.package, kind: saved.finding.kind, recipe })
+        let saved = read(text)?;
+        Ok(Self { recipe: recipe(&saved)?, check: saved.check, kind: saved.finding.kind })
     }
 
     /// The name of the queue or program that failed.
@@ -104,14 +116,6 @@ impl Saved {
     /// Whether a model checker found it.
     pub fn is_model_checked(&self) -> bool {
         self.recipe.work.search().is_some()
-    }
-
-    /// The folder of its adapter package, given that it was read from `file`; none for a built-in
-    /// check. A committed failure belongs to the package that holds it, wherever it was first saved.
-    pub fn package(&self, file: &Path) -> Option<PathBuf> {
-        let recorded = self.package.as_ref()?;
-        let folder = std::path::absolute(file).ok()?.parent()?.to_owned();
-        Some(folder.join(if folder.ends_with(FAILURES_FOLDER) { ".." } else { recorded }))
     }
 
     /// Runs it again on `target`. A model-checked or single-threaded failure comes back for as long

@@ -18,6 +18,8 @@
 
 mod baseline;
 mod check;
+mod coverage;
+mod digits;
 mod engine;
 mod exhibit;
 mod finding;
@@ -30,6 +32,8 @@ mod verdict;
 
 pub use baseline::{Baseline, Change, Rise};
 pub use check::{Catch, Check, Counts, LOSS_CAUSES};
+pub use coverage::{Share, proved};
+pub use digits::grouped;
 pub use engine::Engine;
 pub use exhibit::{Bar, BarChart, Event, Exhibit, Series, Table, TimeChart};
 pub use finding::{Finding, SavedFailure};

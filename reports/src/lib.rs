@@ -29,6 +29,7 @@ mod layout;
 mod markdown;
 mod merge;
 mod overview;
+mod shares;
 mod text;
 mod trace;
 mod words;

@@ -34,6 +34,7 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report, MergeError> {
         let order: HashMap<&String, usize> = first.selected.iter().zip(0..).collect();
         let mut run = concatenate(shards);
         run.checks.sort_by_key(|check| order.get(&check.id).copied());
+        run.checks = crate::shares::join(&run.checks);
         if let Some(gap) = gap {
             run.verdict = run.verdict.max(gap.verdict);
             run.checks.push(gap);

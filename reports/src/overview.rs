@@ -11,8 +11,8 @@ const FEW_CHECKS: usize = 3;
 /// Whether the check is one of a long run's passes, which are shown in a line each.
 pub(crate) fn is_brief(report: &Report, check: &Check) -> bool {
     let is_of_a_run = match report.command.as_str() {
-        "run" | "check" => true,
-        "report" => check.suite.is_some(),
+        "run" | "check" | "test" => true,
+        "report" => check.suite.is_some() || check.is_complete().is_some(),
         _ => false,
     };
     is_of_a_run && check.verdict == Verdict::Pass && report.checks.len() > FEW_CHECKS
@@ -37,11 +37,23 @@ pub(crate) fn tally(report: &Report) -> String {
     ];
     let parts = named.iter().filter_map(|(verdict, word)| {
         let count = report.checks.iter().filter(|check| check.verdict == *verdict).count();
-        (count > 0).then(|| format!("{count} {word}"))
+        let reach = if *verdict == Verdict::Pass { reach(report) } else { String::new() };
+        (count > 0).then(|| format!("{count} {word}{reach}"))
     });
     let total = words::plural(report.checks.len(), "check");
     let parts = parts.collect::<Vec<_>>().join(", ");
     if parts.is_empty() { total } else { format!("{total}: {parts}") }
+}
+
+/// How many of the searches of schedules that passed covered every execution, and how many did not.
+fn reach(report: &Report) -> String {
+    let passes = report.checks.iter().filter(|check| check.verdict == Verdict::Pass);
+    let (proved, sampled): (Vec<bool>, Vec<bool>) =
+        passes.filter_map(Check::is_complete).partition(|&it| it);
+    match (proved.len(), sampled.len()) {
+        (0, 0) => String::new(),
+        (proved, sampled) => format!(" ({proved} proved, {sampled} sampled)"),
+    }
 }
 
 /// What the results hold for: seed, profile, shard and machine.

@@ -17,6 +17,7 @@ mod schema;
 mod simulate;
 mod source;
 mod tasks;
+mod test;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ enum Command {
     Run(run::Args),
     /// List the built-in checks
     List(run::ListArgs),
+    /// Run a package's ordinary tests under every schedule, or under many
+    Test(Box<test::Args>),
     /// Reproduce a saved failure
     Replay(replay::Args),
     /// Write an adapter package, to check a queue of your own
@@ -77,7 +80,9 @@ enum Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    if let Some(status) = check::wrap_if_asked() {
+    if let Some(status) =
+        instrument::run_as_tool().or_else(test_runner::serve_if_asked).or_else(check::wrap_if_asked)
+    {
         return status;
     }
     let cli = Cli::parse();
@@ -93,6 +98,7 @@ fn dispatch(command: Command) -> Result<Verdict, Error> {
     match command {
         Command::Run(args) => run::run(args),
         Command::List(args) => run::list(args),
+        Command::Test(args) => test::run(*args),
         Command::Replay(args) => replay::run(args),
         Command::New(args) => new::run(args),
         Command::Check(args) => check::run(args),

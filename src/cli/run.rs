@@ -49,7 +49,7 @@ pub(super) struct Selection {
     profile: Profile,
     /// Take only the Kth of N shares of the checks
     #[arg(long, value_name = "K/N")]
-    shard: Option<Shard>,
+    pub(super) shard: Option<Shard>,
 }
 
 impl Selection {

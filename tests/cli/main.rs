@@ -12,3 +12,4 @@ mod run;
 mod sandbox;
 mod simulate;
 mod tasks;
+mod test;

@@ -1,0 +1,93 @@
+//! A call before each plain access to memory that another thread might reach.
+
+use runtime::abi::hook;
+use rustc_hash::FxHashSet;
+
+use super::roles;
+use crate::llvm::{Block, Builder, Opcode, Value};
+
+/// The variable or other pointer that a pointer is an offset from.
+pub(super) fn base(mut pointer: Value) -> Value {
+    while pointer.opcode() == Opcode::Offset {
+        pointer = pointer.operand(0);
+    }
+    pointer
+}
+
+/// The stack variables whose address goes nowhere.
+pub(super) fn private_variables(instructions: &[Value]) -> FxHashSet<Value> {
+    fn stays_private(pointer: Value) -> bool {
+        pointer.users().all(|user| match user.opcode() {
+            _ if user.orderings()[0] != 0 => false,
+            Opcode::Load => true,
+            Opcode::Store => user.operand(0) != pointer,
+            Opcode::Offset => stays_private(user),
+            _ => user.callee().is_some_and(|callee| {
+                callee.name().starts_with("llvm.mem") || callee.name().starts_with("llvm.lifetime")
+            }),
+        })
+    }
+    instructions
+        .iter()
+        .copied()
+        .filter(|&it| it.opcode() == Opcode::Alloca && stays_private(it))
+        .collect()
+}
+
+/// Instruments the plain accesses of one function.
+pub(super) struct Plain<'a> {
+    pub(super) builder: &'a Builder<'a>,
+    pub(super) private: &'a FxHashSet<Value>,
+    /// The blocks of the loops that may wait. There even a private write can make a turn count.
+    pub(super) in_loops: &'a FxHashSet<Block>,
+    pub(super) racy_reads: &'a [String],
+}
+
+impl Plain<'_> {
+    pub(super) fn load_or_store(&self, access: Value) {
+        let size =
+            |value: Value| self.builder.word.constant(self.builder.module.size_of(value.of()));
+        if access.opcode() == Opcode::Store {
+            self.write(access, access.operand(1), size(access.operand(0)));
+        } else if !access.has_metadata(self.builder.context, "invariant.load") {
+            self.read(access, 0, size(access), access.is_volatile());
+        }
+    }
+
+    /// The instruction reads through its operand with this index.
+    pub(super) fn read(&self, access: Value, index: u32, size: Value, is_volatile: bool) {
+        let (builder, address) = (self.builder, access.operand(index));
+        if base(address).is_read_only() || self.private.contains(&base(address)) {
+            return;
+        }
+        let arguments = [address, builder.widen(size)];
+        if is_volatile && roles::is_racy(builder.context, access, self.racy_reads) {
+            access.set_operand(index, builder.call(hook::RACY_READ, address.of(), &arguments));
+        } else {
+            builder.call(hook::READ, builder.context.void(), &arguments);
+        }
+    }
+
+    pub(super) fn write(&self, access: Value, address: Value, size: Value) {
+        let builder = self.builder;
+        if self.private.contains(&base(address)) && !self.is_in_loop(access) {
+            return;
+        }
+        let is_racy = base(address).opcode() != Opcode::Alloca
+            && roles::is_racy(builder.context, access, self.racy_reads);
+        let name = if is_racy { hook::RACY_WRITE } else { hook::WRITE };
+        builder.call(name, builder.context.void(), &[address, builder.widen(size)]);
+    }
+
+    pub(super) fn end_of_variable(&self, end: Value, variable: Value) {
+        if self.is_in_loop(end) && variable.opcode() == Opcode::Alloca {
+            let builder = self.builder;
+            let size = builder.word.constant(builder.module.size_of(variable.allocated_type()));
+            builder.call(hook::DEAD, builder.context.void(), &[variable, size]);
+        }
+    }
+
+    fn is_in_loop(&self, instruction: Value) -> bool {
+        instruction.block().is_some_and(|block| self.in_loops.contains(&block))
+    }
+}

@@ -1,0 +1,119 @@
+//! What an access means, by where it was written. The debug information names that place even after
+//! inlining, also in std, which is compiled ahead of time.
+
+use runtime::abi::Role;
+
+use crate::llvm::{Context, Frame, Opcode, Value};
+
+/// How an atomic operation is instrumented.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Treatment {
+    Hooked {
+        role: Role,
+        /// Whether it is std's own. Its weak exchanges are in loops, and need not fail spuriously.
+        is_in_std: bool,
+    },
+    /// It stays as it is, because its value changes no step of any thread.
+    Untracked,
+    /// It is left out: our `Condvar` needs no counter.
+    Removed,
+}
+
+/// Files of std whose atomics only cache, or count for a fast path.
+const UNTRACKED_FILES: [&str; 11] = [
+    "std/src/io/stdio.rs",
+    "std/src/panic.rs",
+    "std/src/panicking.rs",
+    "std/src/sync/reentrant_lock.rs",
+    "std/src/sys/args/",
+    "std/src/sys/pal/unix/weak",
+    "std/src/sys/random/",
+    "std/src/sys/thread_local/",
+    "std/src/thread/lifecycle.rs",
+    "std/src/thread/main_thread.rs",
+    "std_detect/",
+];
+
+/// Files of std whose locks guard what a guest never changes: the environment, and the list of stack
+/// guards that every thread looks at as it ends.
+const IDLE_LOCK_FILES: [&str; 2] = ["std/src/sys/env/", "std/src/sys/pal/unix/stack_overflow"];
+
+/// Files of ours whose atomics only keep count for a judge. They must order no thread against another.
+const OWN_BOOKKEEPING: [&str; 1] = ["qverify-guest/loom/model.rs"];
+
+/// The path below std's `library` folder, if the file is in it.
+fn in_std(file: &str) -> Option<&str> {
+    let (root, rest) = file.split_once("/library/")?;
+    (root.starts_with("/rustc/") || root.ends_with("/rustlib/src/rust")).then_some(rest)
+}
+
+/// Whether the file's functions only pick the instruction for an ordering.
+pub(super) fn is_atomic_wrapper(file: &str) -> bool {
+    in_std(file) == Some("core/src/sync/atomic.rs")
+}
+
+/// The innermost function of an instruction that is not one of `core`'s.
+fn author(context: Context, instruction: Value) -> Option<Frame> {
+    instruction
+        .frames(context)
+        .find(|frame| !in_std(&frame.file).is_some_and(|it| it.starts_with("core/")))
+}
+
+pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
+    let is_idle = |file: &str| IDLE_LOCK_FILES.iter().any(|it| file.starts_with(it));
+    if atomic.frames(context).any(|frame| in_std(&frame.file).is_some_and(is_idle)) {
+        return Treatment::Untracked;
+    }
+    let author = author(context, atomic);
+    if author.as_ref().is_some_and(|it| OWN_BOOKKEEPING.iter().any(|file| it.file.ends_with(file)))
+    {
+        return Treatment::Untracked;
+    }
+    let Some((file, function)) =
+        author.as_ref().and_then(|it| Some((in_std(&it.file)?, it.function)))
+    else {
+        return Treatment::Hooked { role: Role::Ordinary, is_in_std: false };
+    };
+    let (name, arguments) = function.split_once('<').unwrap_or((function, ""));
+    let role = match (file, name, atomic.opcode()) {
+        (_, _, Opcode::Fence) => Role::Ordinary,
+        _ if UNTRACKED_FILES.iter().any(|it| file.starts_with(it)) => return Treatment::Untracked,
+        ("std/src/sys/sync/mutex/futex.rs", "lock", Opcode::Exchange) => Role::Lock,
+        ("std/src/sys/sync/thread_parking/futex.rs", "park", Opcode::Update) => Role::Park,
+        ("std/src/sys/sync/condvar/futex.rs", _, Opcode::Load) => Role::CondvarWait,
+        ("std/src/sys/sync/condvar/futex.rs", _, Opcode::Update) => return Treatment::Removed,
+        ("std/src/thread/scoped.rs", "increment_num_running_threads", Opcode::Update) => {
+            Role::ScopeEnter
+        }
+        ("std/src/thread/scoped.rs", "decrement_num_running_threads", Opcode::Update) => {
+            Role::ScopeLeave
+        }
+        ("std/src/thread/scoped.rs", "scope", Opcode::Load) if super::atomics::acquires(atomic) => {
+            Role::ScopeWait
+        }
+        ("std/src/thread/id.rs", "new", _) => Role::ThreadNumber,
+        ("alloc/src/sync.rs", ..) => match arguments.split([',', '<', '>']).next() {
+            Some("std::thread::thread::Inner" | "std::thread::scoped::ScopeData") => {
+                Role::IdleCount
+            }
+            Some("std::thread::lifecycle::Packet") => Role::ResultCount,
+            _ => Role::Count,
+        },
+        _ => Role::Ordinary,
+    };
+    Treatment::Hooked { role, is_in_std: true }
+}
+
+/// Whether the access is in code that reads with no order, and throws the value away unless a later
+/// check shows that nothing was writing. The language has no way to say so. Two such places are known,
+/// and the user names others by a function or by part of a path.
+pub(super) fn is_racy(context: Context, access: Value, named: &[String]) -> bool {
+    author(context, access).is_some_and(|Frame { file, function }| {
+        let function = function.split('<').next().unwrap_or(function);
+        (file.contains("/crossbeam-deque") && matches!(function, "read" | "write"))
+            || (file.contains("/crossbeam-utils") && file.ends_with("/atomic_cell.rs"))
+            || named
+                .iter()
+                .any(|name| function == name || (name.contains(['/', '.']) && file.contains(name)))
+    })
+}

@@ -1,0 +1,170 @@
+//! Putting a flawed execution in the user's words: what went wrong, where, and the steps that led to it.
+
+mod culprit;
+mod names;
+mod steps;
+
+use evidence::Finding;
+use explorer::{EventKind, Explorer, Order, ThreadId};
+
+use self::steps::Remark;
+use crate::execution::{Crash, Fault, Notes, Panic, Touch, Transcript};
+use crate::guest::{Flaw, Leak};
+use crate::symbols::Symbols;
+use crate::{Judge, Place};
+
+/// The most waiting threads that a message names.
+const MOST_NAMED: usize = 6;
+
+pub(crate) struct Explainer<'a> {
+    pub(crate) explorer: &'a Explorer,
+    /// They are empty if the execution was too long to trace.
+    pub(crate) notes: &'a Notes,
+    pub(crate) symbols: &'a Symbols,
+    pub(crate) transcript: &'a Transcript,
+    pub(crate) judge: &'a dyn Judge,
+}
+
+fn thread_name(thread: ThreadId) -> String {
+    if thread == ThreadId::MAIN { "the main thread".to_owned() } else { format!("thread {}", thread.0) }
+}
+
+impl Explainer<'_> {
+    pub(crate) fn finding(&self, flaw: Flaw, leak_site: Option<u32>) -> Finding {
+        let kind = flaw.kind(self.transcript);
+        let (mut remarks, mut blamed) = (Vec::new(), Vec::new());
+        let mut finding = match flaw {
+            Flaw::Rejected(finding) => *finding,
+            Flaw::Leaks(leaks) => Finding::new(kind, self.leaks(&leaks, leak_site)),
+            Flaw::Stuck { .. } => Finding::new(kind, self.stuck(&mut remarks)),
+            Flaw::Fault(fault) => {
+                let mut message = self.fault(&fault, &mut remarks);
+                if let Fault::Race([first, second]) = &fault
+                    && let Some(culprit) = self.culprit(first, second)
+                {
+                    message = format!("{message}. {}", culprit.sentence);
+                    blamed = culprit.events;
+                }
+                Finding::new(kind, message)
+            }
+        };
+        if !self.notes.steps.is_empty() {
+            let trace = self.trace(remarks, &blamed);
+            finding.after_stale_load = trace.first_stale.is_some();
+            if let Some(sentence) = trace.first_stale.filter(|_| blamed.is_empty()) {
+                finding.message = format!("{}. {sentence}", finding.message.trim_end_matches('.'));
+            }
+            finding.timeline = Some(trace.timeline);
+        }
+        finding
+    }
+
+    /// The place, operation and ordering of each atomic operation outside std.
+    pub(crate) fn orderings(&self) -> impl Iterator<Item = (Place, String, Order)> {
+        let events = self.explorer.graph().events().iter().zip(&self.notes.steps);
+        events.filter_map(|(event, note)| {
+            let operation = match event.kind {
+                EventKind::Fence => "fence",
+                EventKind::Load if note.size > 0 => "load",
+                EventKind::Store if note.size > 0 => "store",
+                EventKind::Update if note.size > 0 => "update",
+                _ => return None,
+            };
+            let caller = self.symbols.caller_of_atomic(&note.backtrace)?;
+            Some((caller.place, operation.to_owned(), event.order))
+        })
+    }
+
+    fn fault(&self, fault: &Fault, remarks: &mut Vec<Remark>) -> String {
+        let at = |backtrace: &[usize]| self.symbols.describe(backtrace);
+        let mut pair = |[first, second]: &[Touch; 2]| {
+            remarks.extend([Remark::touch(first, false), Remark::touch(second, true)]);
+            [first, second].map(|touch| {
+                let atomic = if touch.is_atomic { "atomic " } else { "" };
+                format!("the {atomic}{} by {} at {}", touch.verb, thread_name(touch.thread), at(&touch.backtrace))
+            })
+        };
+        match fault {
+            Fault::Race(both) => {
+                let [first, second] = pair(both);
+                format!("{first} races with {second}")
+            }
+            Fault::UseAfterFree(both) | Fault::DoubleFree(both) => {
+                let [free, late] = pair(both);
+                format!("{late} comes after {free}")
+            }
+            Fault::Failed(reason) if !reason.is_empty() => match self.cause_of_panic() {
+                Some(panic) if reason.contains("panic does not") => format!("{reason}: {}", self.panic(panic, remarks)),
+                _ => reason.clone(),
+            },
+            Fault::Failed(_) | Fault::Aborted(_) if let Some(panic) = self.cause_of_panic() => self.panic(panic, remarks),
+            Fault::Failed(_) => "it panicked, with no message".to_owned(),
+            Fault::Aborted(backtrace) => format!("the program aborted at {}", at(backtrace)),
+            Fault::InvalidFree(backtrace) => format!("a pointer that was never allocated is freed at {}", at(backtrace)),
+            Fault::Crash(crash, backtrace) => {
+                let what = match crash {
+                    Crash::NullPointer => "a null pointer is used",
+                    Crash::StackOverflow => "the stack overflows",
+                    Crash::BadAddress => "a wild pointer is used",
+                    Crash::IllegalInstruction => "code that was declared unreachable runs",
+                };
+                format!("{what} at {}", at(backtrace))
+            }
+        }
+    }
+
+    /// The last panic that does not just pass another on.
+    fn cause_of_panic(&self) -> Option<&Panic> {
+        const ECHOES: [&str; 6] = [
+            "a scoped thread panicked",
+            "Any { .. }",
+            "PoisonError",
+            "panic in a destructor during cleanup",
+            "panic in a function that cannot unwind",
+            "previously been poisoned",
+        ];
+        let panics = &self.transcript.panics;
+        panics.iter().rev().find(|it| !ECHOES.iter().any(|echo| it.text.contains(echo))).or(panics.last())
+    }
+
+    fn panic(&self, panic: &Panic, remarks: &mut Vec<Remark>) -> String {
+        // std writes "thread 'name' (id) panicked at file:line:column:", and the message below it.
+        let text = panic.text.trim().split_once('\n').map_or("", |(_, message)| message);
+        let text: Vec<&str> = text.lines().filter(|line| !line.starts_with("note: ")).map(str::trim).collect();
+        let (text, place) = (text.join("; "), self.symbols.describe(&panic.backtrace));
+        remarks.push(Remark::panic(panic));
+        format!("{} panicked at {place}: {text}", thread_name(panic.thread))
+    }
+
+    fn stuck(&self, remarks: &mut Vec<Remark>) -> String {
+        let mut parts = Vec::new();
+        for (thread, backtrace) in &self.notes.waiting {
+            let verb = if self.explorer.is_spinning(*thread) { "spins" } else { "waits" };
+            parts.push(format!("{} {verb} at {}", thread_name(*thread), self.symbols.describe(backtrace)));
+            remarks.push(Remark::at_the_end(*thread, format!("{verb} for ever"), backtrace));
+        }
+        if parts.len() > MOST_NAMED {
+            let others = format!("and {} more", parts.len() - MOST_NAMED);
+            parts.splice(MOST_NAMED.., [others]);
+        }
+        let mut message = "no thread can go on".to_owned();
+        if !parts.is_empty() {
+            message = format!("{message}: {}", parts.join("; "));
+        }
+        if let Some(panic) = self.cause_of_panic() {
+            message = format!("{message}. Before that, {}", self.panic(panic, remarks));
+        }
+        message
+    }
+
+    fn leaks(&self, leaks: &[Leak], site: Option<u32>) -> String {
+        let named = leaks.iter().find(|leak| Some(leak.site()) == site).unwrap_or(&leaks[0]);
+        let (size, thread, place) = (named.size, thread_name(named.thread), self.symbols.describe(&named.allocated_at));
+        let message = format!("nothing can reach the {size} bytes that {thread} allocated at {place}");
+        match leaks.len() - 1 {
+            0 => message,
+            1 => format!("{message}, nor 1 other block"),
+            others => format!("{message}, nor {others} other blocks"),
+        }
+    }
+}

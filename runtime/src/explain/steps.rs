@@ -1,0 +1,240 @@
+//! The steps of an execution, as a timeline. The steps inside one call of std or of a dependency are
+//! folded into one, unless they matter to the fault.
+
+use evidence::{Span, TimeUnit, Timeline};
+use explorer::{Event, EventId, EventKind, ThreadId};
+
+use super::Explainer;
+use super::names::Names;
+use crate::Place;
+use crate::execution::{Backtrace, Panic, Touch};
+use crate::symbols::Author;
+
+/// A longer trace keeps its marked steps and its last ones.
+const MOST_STEPS: usize = 150;
+
+/// A marked step that is no event.
+pub(super) struct Remark {
+    thread: ThreadId,
+    when: When,
+    label: String,
+    backtrace: Backtrace,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum When {
+    /// Before its thread's first event with this time, or a later one.
+    Time(u32),
+    /// After this many of its thread's events.
+    Events(u32),
+    End,
+}
+
+impl Remark {
+    pub(super) fn touch(touch: &Touch, is_last: bool) -> Self {
+        let label = format!("{} {}", if touch.is_atomic { "atomic" } else { "plain" }, touch.verb);
+        let label = if touch.verb == "free" { touch.verb.to_owned() } else { label };
+        let when = if is_last { When::End } else { When::Time(touch.time + u32::from(touch.is_atomic)) };
+        Self { thread: touch.thread, when, label, backtrace: touch.backtrace.clone() }
+    }
+
+    pub(super) fn panic(panic: &Panic) -> Self {
+        let when = When::Events(panic.events);
+        Self { thread: panic.thread, when, label: "panics".to_owned(), backtrace: panic.backtrace.clone() }
+    }
+
+    pub(super) fn at_the_end(thread: ThreadId, label: String, backtrace: &Backtrace) -> Self {
+        Self { thread, when: When::End, label, backtrace: backtrace.clone() }
+    }
+}
+
+pub(super) struct Trace {
+    pub(super) timeline: Timeline,
+    /// A sentence about the first access that only weak memory explains.
+    pub(super) first_stale: Option<String>,
+}
+
+struct Writer<'a> {
+    explainer: &'a Explainer<'a>,
+    names: Names,
+    spans: Vec<Span>,
+    /// The call that the last span folds.
+    folded: Option<(ThreadId, Place)>,
+    /// Whether steps in dependencies are shown, as they are when those are what is checked.
+    least_shown: Author,
+}
+
+impl Explainer<'_> {
+    pub(super) fn trace(&self, mut remarks: Vec<Remark>, blamed: &[EventId]) -> Trace {
+        let graph = self.explorer.graph();
+        let told = graph.interleaving();
+        let least_shown = if self.transcript.calls.is_empty() { Author::User } else { Author::Dependency };
+        let mut writer = Writer { explainer: self, names: Names::default(), spans: Vec::new(), folded: None, least_shown };
+        let (mut counts, mut first_stale) = (vec![0; graph.thread_count()], None);
+        let mut marks = self.call_marks();
+        let mut times = vec![Vec::new(); counts.len()];
+        graph.events().iter().for_each(|event| times[event.thread().index()].push(event.time()));
+        for remark in &mut remarks {
+            if let When::Time(time) = remark.when {
+                remark.when = When::Events(times[remark.thread.index()].partition_point(|&it| it < time) as u32);
+            }
+        }
+        let mut catch_up = |writer: &mut Writer<'_>, thread: ThreadId, count: u32, is_about_to_step: bool| {
+            let is_due = |mark: &mut CallMark| mark.thread == thread && mark.events <= count;
+            let due = marks.iter_mut().filter(|mark| mark.thread == thread).take_while(|mark| {
+                is_about_to_step || !mark.is_start
+            });
+            let due = due.map(is_due).take_while(|&is_due| is_due).count();
+            for mark in marks.extract_if(.., |mark| mark.thread == thread).take(due) {
+                writer.push(thread, mark.label, None, false);
+            }
+            for remark in remarks.extract_if(.., |it| (it.thread, it.when) == (thread, When::Events(count))) {
+                writer.remark(remark);
+            }
+        };
+        for &id in &told.order {
+            let thread = graph.event(id).thread();
+            catch_up(&mut writer, thread, counts[thread.index()], true);
+            let is_stale = told.out_of_order.contains(&id) && self.notes.steps[id.index()].size > 0;
+            writer.event(id, is_stale, blamed.contains(&id));
+            if is_stale && first_stale.is_none() {
+                first_stale = Some(self.stale_sentence(id));
+            }
+            counts[thread.index()] += 1;
+            catch_up(&mut writer, thread, counts[thread.index()], false);
+        }
+        marks.into_iter().for_each(|mark| writer.push(mark.thread, mark.label, None, false));
+        remarks.into_iter().for_each(|remark| writer.remark(remark));
+        Trace { timeline: writer.timeline(counts.len()), first_stale }
+    }
+
+    fn stale_sentence(&self, id: EventId) -> String {
+        let (event, note) = (self.explorer.graph().event(id), &self.notes.steps[id.index()]);
+        let (order, place) = (event.order, self.symbols.describe(&note.backtrace));
+        if event.wrote.is_some() {
+            format!("The {order:?} store at {place} took effect before one that ran earlier")
+        } else {
+            format!("The {order:?} load at {place} read a stale value")
+        }
+    }
+
+    fn call_marks(&self) -> Vec<CallMark> {
+        let mut marks = Vec::new();
+        for call in &self.transcript.calls {
+            let start = (call.start, self.judge.describe(call, None), true);
+            let end = call.end.as_ref().map(|(end, result)| {
+                (*end, self.judge.describe(call, Some(&self.transcript.results[result.clone()])), false)
+            });
+            for (moment, label, is_start) in [start].into_iter().chain(end) {
+                let mark = |label| CallMark { thread: moment.thread, events: moment.events, label, is_start };
+                marks.extend(label.map(|label| (moment.serial, mark(label))));
+            }
+        }
+        marks.sort_by_key(|mark| mark.0);
+        marks.into_iter().map(|mark| mark.1).collect()
+    }
+}
+
+/// The start or the return of a call that the guest marked.
+struct CallMark {
+    thread: ThreadId,
+    events: u32,
+    label: String,
+    is_start: bool,
+}
+
+impl Writer<'_> {
+    fn push(&mut self, thread: ThreadId, label: String, detail: Option<String>, marked: bool) {
+        self.spans.push(Span { detail, marked, ..Span::new(thread.index(), 0, Some(0), label) });
+        self.folded = None;
+    }
+
+    fn remark(&mut self, remark: Remark) {
+        let detail = self.explainer.symbols.describe(&remark.backtrace);
+        self.push(remark.thread, remark.label, Some(detail), true);
+    }
+
+    fn event(&mut self, id: EventId, is_stale: bool, is_blamed: bool) {
+        let Explainer { explorer, notes, symbols, .. } = self.explainer;
+        let (event, note) = (explorer.graph().event(id), &notes.steps[id.index()]);
+        let caller = symbols.caller_of_atomic(&note.backtrace).filter(|_| note.size > 0 || event.kind == EventKind::Fence);
+        if is_stale || is_blamed || caller.as_ref().is_some_and(|it| it.author >= self.least_shown) {
+            let mut label = self.access(event, note.size, caller.as_ref().map(|it| &it.place));
+            if is_stale {
+                label += &self.staleness(event);
+            } else if is_blamed {
+                label += ", the ordering at fault";
+            }
+            return self.push(event.thread(), label, Some(symbols.describe(&note.backtrace)), is_stale || is_blamed);
+        }
+        let frames = symbols.frames(&note.backtrace);
+        // A thread that a dependency started may have no line of the user's.
+        let first = |least| frames.iter().find(|frame| frame.author >= least);
+        let Some(call) = first(self.least_shown).or_else(|| first(Author::Dependency)) else { return };
+        let key = Some((event.thread(), call.place.clone()));
+        if event.is_unusual() || self.folded != key {
+            let label = match (self.names.receiver(&call.place), self.names.callee(&call.place)) {
+                _ if event.kind == EventKind::Choice && event.is_unusual() => "wakes spuriously".to_owned(),
+                _ if event.is_unusual() => "a weak exchange fails spuriously".to_owned(),
+                (Some(receiver), Some(method)) => format!("{receiver}.{method}()"),
+                (None, Some(function)) => format!("{function}()"),
+                (_, None) if frames.iter().any(|it| it.function.contains("drop")) => "drop".to_owned(),
+                (_, None) => "a call".to_owned(),
+            };
+            self.push(event.thread(), label, Some(call.place.brief()), event.is_unusual());
+            self.folded = key;
+        }
+    }
+
+    fn access(&mut self, event: &Event, size: u8, place: Option<&Place>) -> String {
+        let Some(location) = event.location else { return format!("fence({:?})", event.order) };
+        let graph = self.explainer.explorer.graph();
+        let [read, wrote] = [event.read, event.wrote].map(|id| id.map(|id| value(graph.store(id).value, size)));
+        let method = place.and_then(|place| self.names.callee(place));
+        let usual = if wrote.is_none() { "load" } else if read.is_none() { "store" } else { "update" };
+        let call = format!("{}.{}({:?})", self.names.atomic(place, location), method.as_deref().unwrap_or(usual), event.order);
+        match (read, wrote) {
+            (Some(read), Some(wrote)) => format!("{call} changes {read} to {wrote}"),
+            (Some(read), None) if event.is_unusual() => format!("{call} reads {read} and fails spuriously"),
+            (Some(read), None) => format!("{call} reads {read}"),
+            (None, wrote) => format!("{call} writes {}", wrote.unwrap_or_default()),
+        }
+    }
+
+    fn staleness(&self, event: &Event) -> String {
+        let Explainer { notes, symbols, .. } = self.explainer;
+        match event.source {
+            _ if event.wrote.is_some() => ", before an earlier store takes effect".to_owned(),
+            None => ", stale: its first value".to_owned(),
+            Some(store) => format!(", stale: stored at {}", symbols.describe(&notes.steps[store.index()].backtrace)),
+        }
+    }
+
+    fn timeline(mut self, threads: usize) -> Timeline {
+        let (all, mut position) = (self.spans.len(), 0);
+        let mut marked_left = MOST_STEPS / 4;
+        self.spans.retain(|span| {
+            position += 1;
+            position + MOST_STEPS > all || (span.marked && marked_left > 0 && { marked_left -= 1; true })
+        });
+        for (step, span) in (1..).zip(&mut self.spans) {
+            (span.start, span.end) = (step, Some(step));
+        }
+        let title = match all - self.spans.len() {
+            0 => "The schedule".to_owned(),
+            skipped => format!("The schedule, without {skipped} earlier steps"),
+        };
+        let lane = |thread| if thread == 0 { "main".to_owned() } else { format!("thread {thread}") };
+        Timeline { title, unit: TimeUnit::Steps, lanes: (0..threads).map(lane).collect(), spans: self.spans }
+    }
+}
+
+/// Small numbers are written in decimal, with a sign where they look negative, and others in hex.
+fn value(bits: u64, size: u8) -> String {
+    let unused = 64 - 8 * u32::from(size.max(1));
+    match (bits << unused) as i64 >> unused {
+        small @ -1_000..0 if size > 1 => small.to_string(),
+        _ if bits < 1 << 20 => bits.to_string(),
+        _ => format!("{bits:#x}"),
+    }
+}

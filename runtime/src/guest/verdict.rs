@@ -1,0 +1,86 @@
+//! Whether an execution that has ended was right.
+
+use evidence::{Finding, FindingKind};
+use explorer::Explorer;
+
+use super::Working;
+use super::leaks::{Leak, Leaks};
+use crate::execution::{Crash, Ending, Fault, Transcript};
+use crate::job::Stop;
+use crate::{Observed, Rejection};
+
+pub(super) enum Verdict {
+    /// With what it left unfreed, if that was looked at.
+    Passed(Option<Leaks>),
+    Redundant,
+    Flawed(Flaw),
+    Stop(Stop),
+}
+
+/// What is wrong with an execution.
+pub(crate) enum Flaw {
+    Fault(Fault),
+    Stuck { is_spinning: bool },
+    Leaks(Vec<Leak>),
+    Rejected(Box<Finding>),
+}
+
+impl Flaw {
+    pub(crate) fn kind(&self, transcript: &Transcript) -> FindingKind {
+        match self {
+            Self::Fault(Fault::Failed(_)) => FindingKind::Panic,
+            // A panic that cannot unwind ends in an abort.
+            Self::Fault(Fault::Aborted(_)) if !transcript.panics.is_empty() => FindingKind::Panic,
+            Self::Fault(Fault::Crash(Crash::NullPointer, _)) => FindingKind::NullPointer,
+            Self::Fault(Fault::Aborted(_) | Fault::Crash(..) | Fault::InvalidFree(_)) => FindingKind::Crash,
+            Self::Fault(Fault::Race(_)) => FindingKind::DataRace,
+            Self::Fault(Fault::UseAfterFree(_)) => FindingKind::UseAfterFree,
+            Self::Fault(Fault::DoubleFree(_)) => FindingKind::DoubleFree,
+            Self::Stuck { is_spinning: true } => FindingKind::Livelock,
+            Self::Stuck { is_spinning: false } => FindingKind::Deadlock,
+            Self::Leaks(_) => FindingKind::HeapLeak,
+            Self::Rejected(finding) => finding.kind.clone(),
+        }
+    }
+}
+
+impl Working<'_> {
+    pub(super) fn verdict(&mut self, explorer: &Explorer, ending: Ending) -> Verdict {
+        let is_stuck = match ending {
+            Ending::Finished => false,
+            Ending::Stuck => true,
+            Ending::Redundant => return Verdict::Redundant,
+            Ending::Fault(fault) => return Verdict::Flawed(Flaw::Fault(fault)),
+            Ending::Diverged => return Verdict::Stop(Stop::Diverged),
+            Ending::TooLong => return Verdict::Stop(Stop::TooLong),
+            Ending::NeedsExact(address) => return Verdict::Stop(Stop::NeedsExact(address)),
+            Ending::Foreign(what, backtrace) => {
+                let place = self.guest.symbols.describe(&backtrace);
+                let reason = format!("it needs {what} at {place}, which the scheduler cannot control");
+                return Verdict::Stop(Stop::Doubt(reason));
+            }
+        };
+        let (graph, transcript) = (explorer.graph(), &self.guest.transcript);
+        let is_in_running_order = !explorer.is_exhaustive();
+        match self.judge.judge(&Observed { graph, transcript, is_stuck, is_in_running_order }) {
+            Err(Rejection::Violation(finding)) => Verdict::Flawed(Flaw::Rejected(finding)),
+            Err(Rejection::Undecided(reason)) => Verdict::Stop(Stop::Doubt(reason)),
+            Ok(()) if is_stuck && !self.judge.allows_waiting() => {
+                let is_spinning = explorer.live_threads().iter().any(|&id| explorer.is_spinning(id));
+                Verdict::Flawed(Flaw::Stuck { is_spinning })
+            }
+            // Threads that are under way may hold a block in any form.
+            Ok(()) if is_stuck || transcript.was_cut => Verdict::Passed(None),
+            Ok(()) => {
+                let leaks = self.scans.look(&mut self.guest.loaded, explorer.live_threads());
+                match (leaks, self.job.setup.allowed_leaks) {
+                    (Some(leaks), Some(allowed)) if leaks.blocks.len() > allowed => {
+                        Verdict::Flawed(Flaw::Leaks(leaks.blocks))
+                    }
+                    (_, Some(_)) => Verdict::Passed(None),
+                    (leaks, None) => Verdict::Passed(leaks),
+                }
+            }
+        }
+    }
+}

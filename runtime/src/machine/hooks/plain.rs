@@ -1,0 +1,118 @@
+//! Plain reads and writes.
+
+use explorer::Wait;
+
+use crate::execution::{Ending, Fault, Touch};
+use crate::machine::image::Caller;
+use crate::machine::memory::shadow::{Conflict, Record, kind};
+use crate::machine::{Machine, attempt, memory, schedule, with};
+
+/// After this much work with no event a thread pauses, or a loop on a plain flag would run for ever.
+const LONGEST_QUIET_WORK: u64 = 1 << 18;
+
+impl Machine {
+    /// What the running thread does now, between two of its events.
+    #[inline]
+    pub(super) fn record(&mut self, caller: Caller, kind: u8) -> Record {
+        let time = self.explorer().graph().next_time(self.running);
+        Record::new(self.running, time, self.site(caller), kind)
+    }
+
+    /// Checks an access for races and for use after free.
+    #[inline]
+    pub(super) fn check(&mut self, address: usize, size: usize, access: Record) -> Result<(), Box<Ending>> {
+        if size == 0 || !self.slots.hold(address, size) {
+            return Ok(());
+        }
+        let checked = self.shadow.access(self.explorer().graph(), address, size, access);
+        checked.map_err(|conflict| self.fault(address, conflict, access))
+    }
+
+    #[cold]
+    pub(super) fn fault(&self, address: usize, conflict: Conflict, access: Record) -> Box<Ending> {
+        let (Conflict::Race(earlier) | Conflict::Freed(earlier)) = conflict;
+        let both = [earlier, access].map(|record| Touch {
+            thread: record.thread,
+            time: record.time,
+            is_atomic: record.kind & kind::ATOMIC != 0,
+            verb: match record.kind {
+                it if it & kind::FREE != 0 => "free",
+                it if it & (kind::WRITE | kind::COUNT) != 0 => "write",
+                _ => "read",
+            },
+            backtrace: self.backtrace(record.site),
+        });
+        Box::new(match conflict {
+            Conflict::Race(_) if earlier.kind & access.kind & kind::COUNT != 0 => {
+                Ending::NeedsExact(address as u64)
+            }
+            Conflict::Race(_) => Ending::Fault(Fault::Race(both)),
+            Conflict::Freed(_) if access.kind & kind::FREE != 0 => Ending::Fault(Fault::DoubleFree(both)),
+            Conflict::Freed(_) => Ending::Fault(Fault::UseAfterFree(both)),
+        })
+    }
+
+    /// A plain access by the hook that is running.
+    #[inline]
+    pub(super) fn touch(&mut self, address: usize, size: usize, kind: u8) -> Result<(), Box<Ending>> {
+        let access = self.record(self.image.caller(), kind);
+        self.check(address, size, access)?;
+        if kind == kind::WRITE && size != 0 {
+            self.thread().journal.before_write(address, size);
+        }
+        let work = 1 + size as u64 / 16;
+        self.transcript.work += work;
+        self.thread().quiet_work += work;
+        Ok(())
+    }
+}
+
+pub(super) extern "C" fn read(address: usize, size: usize) {
+    if with(|machine| machine.thread().quiet_work > LONGEST_QUIET_WORK) {
+        pause();
+    }
+    attempt(|machine| machine.touch(address, size, kind::READ));
+}
+
+pub(super) extern "C" fn write(address: usize, size: usize) {
+    attempt(|machine| machine.touch(address, size, kind::WRITE));
+}
+
+#[cold]
+fn pause() {
+    let caller = with(|machine| {
+        machine.enter();
+        machine.explorer().hint_yield(machine.running);
+        machine.thread().caller
+    });
+    schedule(Wait::Nothing);
+    with(|machine| {
+        machine.explorer().pause();
+        machine.noted(0);
+        machine.image.restore_caller(caller);
+    });
+}
+
+pub(super) extern "C" fn racy_read(address: usize, size: usize) -> usize {
+    attempt(|machine| {
+        machine.touch(address, size, kind::RACY)?;
+        Ok(machine.racy_writes.read(machine.explorer().graph(), machine.running, address, size))
+    })
+}
+
+pub(super) extern "C" fn racy_write(address: usize, size: usize) {
+    write(address, size);
+    with(|machine| {
+        machine.racy_writes.before_write(machine.explorer().graph(), machine.running, address, size);
+    });
+}
+
+pub(super) extern "C" fn dead(address: usize, size: usize) {
+    with(|machine| machine.thread().journal.end_variable(address, size));
+}
+
+pub(super) extern "C" fn memcmp(a: usize, b: usize, size: usize) -> i32 {
+    attempt(|machine| machine.touch(a, size, kind::READ).and_then(|()| machine.touch(b, size, kind::READ)));
+    // SAFETY: the guest asked to read both.
+    unsafe { memory::bytes(a, size).cmp(memory::bytes(b, size)) as i32 }
+}

@@ -1,0 +1,85 @@
+//! The guest's allocator. No address is used twice in an execution, so every use after a free shows.
+
+use std::ops::Range;
+
+use explorer::ThreadId;
+
+use super::{arena, owner, peek};
+
+/// What fresh memory holds, so that no pointer of an earlier execution lingers in it.
+const UNINITIALISED: u8 = 0xAB;
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::machine) struct Block {
+    pub(in crate::machine) address: usize,
+    pub(in crate::machine) size: usize,
+    pub(in crate::machine) thread: ThreadId,
+    pub(in crate::machine) site: u32,
+    pub(in crate::machine) is_freed: bool,
+    /// Whether it is std's own, and kept because nothing depends on its end.
+    pub(in crate::machine) is_kept: bool,
+}
+
+#[derive(Default)]
+pub(in crate::machine) struct Heap {
+    /// Each thread's blocks, in the order of their addresses.
+    blocks: Vec<Vec<Block>>,
+}
+
+impl Heap {
+    pub(in crate::machine) fn begin(&mut self) {
+        self.blocks.iter_mut().for_each(Vec::clear);
+    }
+
+    /// A new block, unless the thread's share is used up.
+    #[inline]
+    pub(in crate::machine) fn allocate(
+        &mut self,
+        thread: ThreadId,
+        size: usize,
+        align: usize,
+        site: u32,
+    ) -> Option<usize> {
+        if self.blocks.len() <= thread.index() {
+            self.blocks.resize_with(thread.index() + 1, Vec::new);
+        }
+        let (blocks, arena) = (&mut self.blocks[thread.index()], arena(thread));
+        // The gap keeps a pointer just past one block from pointing into the next.
+        let free = blocks.last().map_or(arena.start, |last| last.address + last.size + 1);
+        let address = free.checked_next_multiple_of(align.max(16))?;
+        address.checked_add(size).filter(|&end| end < arena.end)?;
+        blocks.push(Block { address, size, thread, site, is_freed: false, is_kept: false });
+        // SAFETY: the thread's slot is mapped, and no other block has these bytes.
+        unsafe { (address as *mut u8).write_bytes(UNINITIALISED, size) };
+        Some(address)
+    }
+
+    /// The block that the address points into, or just past.
+    #[inline]
+    pub(in crate::machine) fn find(&mut self, address: usize) -> Option<&mut Block> {
+        let blocks = self.blocks.get_mut(owner(address))?;
+        let index = blocks.partition_point(|block| block.address <= address).checked_sub(1)?;
+        Some(&mut blocks[index]).filter(|block| address <= block.address + block.size)
+    }
+
+    /// The blocks that the guest has not freed and might have.
+    pub(in crate::machine) fn unfreed(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().flatten().filter(|block| !block.is_freed && !block.is_kept)
+    }
+
+    /// Keeps every block that can be reached from the roots, so that only leaks are left unfreed. Any
+    /// aligned word counts as a pointer, whatever tag it has in its top 16 bits.
+    pub(in crate::machine) fn keep_reachable(&mut self, mut roots: Vec<Range<usize>>) {
+        let kept = self.blocks.iter().flatten().filter(|block| block.is_kept && !block.is_freed);
+        roots.extend(kept.map(|block| block.address..block.address + block.size));
+        while let Some(range) = roots.pop() {
+            for word in (range.start.next_multiple_of(8)..range.end.saturating_sub(7)).step_by(8) {
+                let block = self.find(peek(word, 8) as usize & 0xFFFF_FFFF_FFFF);
+                if let Some(block) = block.filter(|block| !block.is_freed && !block.is_kept) {
+                    block.is_kept = true;
+                    roots.push(block.address..block.address + block.size);
+                }
+            }
+        }
+    }
+}

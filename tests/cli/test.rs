@@ -1,0 +1,198 @@
+//! `qverify test`, on packages that know nothing of qverify.
+
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Run, Sandbox};
+
+const FAULTS: &str = include_str!("fixtures/programs/faults.rs");
+const FOREIGN: &str = include_str!("fixtures/programs/foreign.rs");
+
+/// It has an execution for each order of its threads.
+const LONG: &str = "
+#[test]
+fn long() {
+    let count = std::sync::atomic::AtomicU32::new(0);
+    let add = || count.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+    std::thread::scope(|s| (0..THREADS).for_each(|_| _ = s.spawn(add)));
+}";
+
+fn package(source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir(sandbox.path("tests")).unwrap();
+    sandbox.write("Cargo.toml", "[package]\nname = 'tried'\nedition = '2024'\n[workspace]\n");
+    sandbox.write("tests/it.rs", source);
+    sandbox
+}
+
+fn test(sandbox: &Sandbox, arguments: &[&str]) -> (Run, Vec<Value>) {
+    let run = sandbox.run(&[&["test", "--format", "json"], arguments].concat());
+    let checks = run.json()["checks"].as_array().unwrap().clone();
+    (run, checks)
+}
+
+fn name(check: &Value) -> &str {
+    check["id"].as_str().unwrap().strip_prefix("test/it/").unwrap()
+}
+
+fn place(source: &str, text: &str) -> String {
+    format!("tests/it.rs:{}", 1 + source.lines().position(|line| line.contains(text)).unwrap())
+}
+
+#[test]
+fn correct_programs_are_proved_with_no_execution_to_spare() {
+    let source = include_str!("fixtures/programs/proved.rs");
+    let (run, checks) = test(&package(source), &["--search", "exhaustive"]);
+    assert_eq!((run.status, checks.len()), (0, source.matches("#[test]").count() - 1), "{run:?}");
+    for check in &checks {
+        assert_eq!(check["complete"], true, "{check}");
+        if let Ok(count) = name(check).rsplit('_').next().unwrap().parse::<u64>() {
+            assert_eq!(check["counts"]["executions"], count, "{check}");
+        }
+    }
+    let buffering = checks.iter().find(|check| name(check).starts_with("store_buffering")).unwrap();
+    assert_eq!(buffering["outputs"], json!({"0 1\n": 1, "1 0\n": 1, "1 1\n": 1}));
+}
+
+#[test]
+fn each_kind_of_fault_is_found_by_either_search_and_replays() {
+    let sandbox = package(FAULTS);
+    for search in ["sample", "exhaustive"] {
+        let (run, checks) = test(&sandbox, &["--search", search]);
+        assert_eq!((run.status, checks.len()), (1, FAULTS.matches("#[test]").count()));
+        for check in &checks {
+            let kind = check["findings"][0]["kind"].as_str().unwrap_or("no finding");
+            assert!(name(check).starts_with(&kind.replace('-', "_")), "{check}");
+            assert_eq!(check["complete"], false);
+        }
+    }
+
+    let (_, checks) = test(&sandbox, &["relaxed_flag", "stale_load", "heap_leak"]);
+    let message = checks[0]["findings"][0]["message"].as_str().unwrap();
+    assert!(message.ends_with(&format!(
+        "the Relaxed store at {} were Release",
+        place(FAULTS, "store(true, Relaxed)")
+    )));
+    let steps = checks[0]["findings"][0]["timeline"]["spans"].as_array().unwrap();
+    let blamed = "mailbox.is_full.store(Relaxed) writes 1, the ordering at fault";
+    assert!(
+        steps.iter().any(|step| step["label"] == blamed && step["marked"] == true),
+        "{steps:?}"
+    );
+    assert_eq!(checks[2]["findings"][0]["after_stale_load"], true);
+    for found in checks.iter().map(|check| &check["findings"][0]) {
+        let command: Vec<&str> = found["replay"].as_str().unwrap().split(' ').skip(1).collect();
+        let again = sandbox.run(&[&command[..], &["--format", "json", "--out", "again"]].concat());
+        assert_eq!(again.json()["checks"][0]["findings"][0]["timeline"], found["timeline"]);
+    }
+}
+
+#[test]
+fn what_cannot_be_controlled_makes_only_that_test_inconclusive() {
+    let (run, checks) = test(&package(&format!("{FOREIGN}#[test] fn plain() {{}}")), &[]);
+    assert_eq!(run.status, 3);
+    let expected = [
+        ("the file Cargo.toml", "fs::read"),
+        ("`rand`", "    rand()"),
+        ("`socketpair`", "pair()"),
+        ("lock inc", "asm!"),
+    ];
+    for (check, (call, line)) in checks.iter().zip(expected) {
+        let note = check["notes"][0].as_str().unwrap();
+        assert!(note.contains(call) && note.contains(&place(FOREIGN, line)), "{check}");
+    }
+    assert_eq!(checks[4]["verdict"], "pass");
+}
+
+#[test]
+fn shards_share_one_search_and_their_reports_merge_into_its_proof() {
+    let sandbox = package(&LONG.replace("THREADS", "7"));
+    for shard in ["1", "2"] {
+        let (_, checks) = test(
+            &sandbox,
+            &["--search", "exhaustive", "--shard", &format!("{shard}/2"), "--out", shard],
+        );
+        assert_eq!(checks[0]["complete"], false);
+        assert!(
+            (1_000..4_040).contains(&checks[0]["counts"]["executions"].as_u64().unwrap()),
+            "{checks:?}"
+        );
+    }
+    let merged =
+        sandbox.run(&["report", "1/report.json", "2/report.json", "--format", "json"]).json();
+    let check = &merged["checks"][0];
+    assert_eq!(
+        (name(check), &check["complete"], &check["counts"]["executions"]),
+        ("long", &json!(true), &json!(5_040))
+    );
+}
+
+#[test]
+fn a_search_that_is_too_large_is_sampled_or_stopped_and_says_so() {
+    let sandbox = package(&format!(
+        "#[test] fn a_failure() {{ panic!() }} {}",
+        LONG.replace("THREADS", "16")
+    ));
+    let run = sandbox.run(&["test", "long", "--profile", "quick"]);
+    assert!(run.stdout.contains("not proved: it has an estimated"), "{run:?}");
+    assert!(
+        run.stdout.trim_end().lines().last().unwrap().contains("0 proved, 1 sampled"),
+        "{run:?}"
+    );
+    assert!(run.stderr.contains("[1/1] test/it/long: ok"), "{run:?}");
+
+    for (option, reason) in [("--time-limit=1s", "time limit"), ("--fail-fast", "--fail-fast")] {
+        let (run, checks) = test(&sandbox, &["--search", "exhaustive", option]);
+        assert_eq!((run.status, &checks[1]["verdict"]), (1, &json!("inconclusive")));
+        assert!(checks[1]["notes"][0].as_str().unwrap().contains(reason), "{checks:?}");
+    }
+}
+
+#[test]
+fn an_interrupted_run_keeps_its_results() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let sandbox =
+        package(&format!("#[test] fn a_quick_one() {{}} {}", LONG.replace("THREADS", "16")));
+    let mut command = sandbox.command(&["test", "--search", "exhaustive"]);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains("a_quick_one: ok")));
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(3));
+    let report: Value = serde_json::from_str(&sandbox.read("qverify-out/report.json")).unwrap();
+    assert_eq!(report["checks"][0]["verdict"], "pass");
+    assert_eq!(report["checks"][1]["notes"][0], "the run was interrupted");
+}
+
+#[test]
+fn cargo_options_choose_the_tests_whatever_the_packages_own_settings() {
+    let sandbox = Sandbox::new();
+    let workspace = "[workspace]\nmembers = ['a', 'b']\ndefault-members = ['a']\nresolver = '3'\n\
+                     [profile.dev]\nopt-level = 3\nlto = true\npanic = 'abort'\ndebug = false\n";
+    sandbox.write("Cargo.toml", workspace);
+    for name in ["a", "b"] {
+        std::fs::create_dir_all(sandbox.path(&format!("{name}/src"))).unwrap();
+        let manifest =
+            format!("[package]\nname = '{name}'\nedition = '2024'\n[features]\nmore = []\n");
+        sandbox.write(&format!("{name}/Cargo.toml"), manifest).write(
+            &format!("{name}/src/lib.rs"),
+            "#![no_std]\n#[test] fn plain() {}\n#[cfg(feature = \"more\")] #[test] fn more() {}\n#[test] #[ignore] fn slow() {}",
+        );
+    }
+    std::fs::create_dir(sandbox.path(".cargo")).unwrap();
+    sandbox.write(".cargo/config.toml", "[build]\ntarget = 'thumbv7em-none-eabihf'\n");
+    for (arguments, ids) in [
+        (&[][..], "test/a/plain\n"),
+        (&["-p", "b", "--features", "more"], "test/b/more\ntest/b/plain\n"),
+        (&["--workspace", "--ignored"], "test/a/slow\ntest/b/slow\n"),
+        (&["b", "--include-ignored", "--skip", "plain"], "test/b/slow\n"),
+    ] {
+        let run = sandbox.run(&[&["test", "--list"], arguments].concat());
+        assert_eq!(run.stdout, ids, "{run:?}");
+    }
+    assert_eq!(sandbox.run(&["test", "no_such_test"]).status, 2);
+    assert!(!sandbox.path("target/debug").exists());
+}
