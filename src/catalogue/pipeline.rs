@@ -1,6 +1,6 @@
+use device_sim::{Defect, checks};
 use evidence::Check;
 use qverify::{CheckDef, Context};
-use task_model::pipeline::{Defect, checks};
 
 const SUITE: &str = "pipeline";
 

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
+use device_sim::Batch;
 use evidence::Verdict;
-use task_model::pipeline::Batch;
 
 use super::{Error, output, source::Source};
 

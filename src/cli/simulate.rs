@@ -1,8 +1,8 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use device_sim::Scenario;
 use evidence::{Report, Settings, Verdict};
-use task_model::pipeline::{self, Scenario};
 
 use super::{Error, jobs::Jobs, output::Output, source::Source};
 
@@ -36,8 +36,8 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
         write_trace(&scenario, &args.file, path)?;
     }
     let (outcome, sweep) = rayon::join(
-        || pipeline::simulate(&scenario),
-        || if args.no_sweep { None } else { pipeline::sweep(&scenario) },
+        || device_sim::simulate(&scenario),
+        || if args.no_sweep { None } else { device_sim::sweep(&scenario) },
     );
     let mut check = outcome.into_check().named(source.name);
     if let Some(sweep) = sweep {
@@ -53,6 +53,6 @@ fn write_trace(scenario: &Scenario, input: &Path, path: &Path) -> Result<(), Err
         return Err(Error::file(path, "the trace would overwrite the scenario"));
     }
     File::create(path)
-        .and_then(|file| pipeline::write_trace(scenario, file))
+        .and_then(|file| device_sim::write_trace(scenario, file))
         .map_err(|cause| Error::file(path, cause))
 }

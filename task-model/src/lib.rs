@@ -1,4 +1,4 @@
-//! Deterministic models of deadlines, lost updates and a single-loop device.
+//! Deterministic models of deadlines and lost updates.
 //!
 //! ```
 //! use evidence::Verdict;
@@ -26,7 +26,6 @@ mod budget;
 pub mod counters;
 pub mod input;
 pub mod jobs;
-pub mod pipeline;
 mod story;
 mod table;
 pub mod tasks;
