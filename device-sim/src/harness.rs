@@ -2,11 +2,12 @@
 
 use std::{cell::RefCell, ops::ControlFlow, rc::Rc};
 
-use device::{Command, Counters, Device, Event, Hal, Reading};
+use device::{Command, Counters, Device, Event, Hal, Reading, State};
 
 use super::audit::{Audit, DeviceStatus, Violation};
 use super::board::{BoardEvent, BoardState, Peripheral};
 use super::defect::{Defect, PlantedRule, PlantedSlots};
+use super::outage::{Outage, StuckTimer};
 use super::scenario::{FaultKind, NEVER, Scenario};
 use super::slots::Ring;
 
@@ -28,6 +29,12 @@ pub struct Totals {
     pub max_latency_ms: u64,
     /// Passes of the loop.
     pub passes: u64,
+    /// Messages that were still queued when the run ended, and already too old to send.
+    pub stale_at_end: usize,
+    /// The age of the oldest message that was still queued when the run ended.
+    pub oldest_at_end_ms: u64,
+    /// Once the run has ended: the outage of the readings, and that of the queue.
+    pub outages: [Option<Outage>; 2],
 }
 
 /// Something that happened, and the queue's depth after it.
@@ -56,6 +63,7 @@ pub(crate) struct Harness<'a> {
     /// What happened in the latest step.
     pub(crate) records: Vec<Record>,
     last_pass_us: Option<u64>,
+    stuck: StuckTimer,
 }
 
 impl<'a> Harness<'a> {
@@ -73,6 +81,7 @@ impl<'a> Harness<'a> {
             totals: Totals::default(),
             records: Vec::new(),
             last_pass_us: None,
+            stuck: StuckTimer::default(),
         }
     }
 
@@ -136,8 +145,20 @@ impl<'a> Harness<'a> {
             at_us = self.next_step_us(at_us, passed);
         }
         self.count_unseen_ticks();
+        self.count_unfinished();
         let _ = watch(self);
         Ok(())
+    }
+
+    /// Counts what the end of the run would otherwise hide from the limits.
+    fn count_unfinished(&mut self) {
+        let (scenario, messages) = (self.scenario, &self.audit.messages);
+        self.totals.stale_at_end = messages.stale_at(scenario.duration_ms);
+        self.totals.oldest_at_end_ms = messages.oldest_age_ms(scenario.duration_ms);
+        let is_latched =
+            self.device.state() == State::Error && scenario.reconnect_after_ms.is_none();
+        self.totals.outages =
+            [Outage::of_readings(scenario, &self.totals, is_latched), self.stuck.outage(scenario)];
     }
 
     fn next_step_us(&self, last_us: u64, passed: bool) -> u64 {
@@ -191,7 +212,9 @@ impl<'a> Harness<'a> {
                 }
                 _ => {}
             }
-            self.records.push(Record { at_ms, seen: *seen, depth });
+            let record = Record { at_ms, seen: *seen, depth };
+            self.stuck.add(&record);
+            self.records.push(record);
         }
         log.clear();
         totals.counters = *self.device.counters();

@@ -19,6 +19,10 @@ fn advice(text: &str) -> [Advice; 2] {
     sweep(&Scenario::parse(text).unwrap()).unwrap().0
 }
 
+fn verdict(text: &str) -> Verdict {
+    simulate(&Scenario::parse(text).unwrap()).into_check().verdict
+}
+
 fn smallest(text: &str) -> [Result<usize, Obstacle>; 2] {
     advice(text).map(|advice| advice.smallest.map(|(capacity, _)| capacity))
 }
@@ -88,9 +92,8 @@ proptest! {
     fn the_sweep_agrees_with_trying_every_capacity(text in scenarios(), limit in 0..4u64) {
         let text = with(&with(&text, "policy", "'drop-new'"), "duration", "'5s'");
         let meets = |policy, capacity| {
-            let counters = totals(&with(&with(&text, "policy", policy), "capacity", capacity)).counters;
-            let overflow = counters.lost(Loss::DropNew) + counters.lost(Loss::DropOld);
-            overflow <= limit && counters.lost(Loss::Stale) == 0
+            let text = with(&with(&text, "policy", policy), "capacity", capacity);
+            verdict(&format!("{text}[limits]\ndrop_new = {limit}\nstale = 0\n")) == Verdict::Pass
         };
         let answers = smallest(&format!("{text}[limits]\ndrop_new = {limit}\n"));
         for (policy, answer) in ["'drop-new'", "'latest'"].into_iter().zip(answers) {
@@ -250,5 +253,44 @@ fn a_search_too_long_to_try_in_order_bisects_and_says_so() {
             assert_eq!(advice.smallest.unwrap().0, 590);
             assert_eq!(advice.exhaustive_to.is_none(), exhaustive);
         }
+    }
+}
+
+#[test]
+fn a_limit_is_not_met_by_hiding_the_loss() {
+    let dies = "fault = [{ kind = 'adc-range', at = '50s', for = '100ms' }]";
+    let dies_often = "reconnect_after = '20s'\nfault = [{ kind = 'adc-range', probability = 0.1 }]";
+    let stuck = "fault = [{ kind = 'bus-stall', at = '30s' }]";
+    let stuck_then_cancelled =
+        "fault = [{ kind = 'bus-stall', for = '50s' }, { kind = 'reconnect', at = '49950ms' }]";
+    // Each passes once a limit owns up to the loss.
+    for (scenario, limits, allowance) in [
+        (dies.to_owned(), "drop_new = 0", "missed = 100"),
+        (dies.to_owned(), "errors = 1", "missed = 100"),
+        (dies_often.to_owned(), "stale = 0", "missed = 600"),
+        ("fault = [{ kind = 'late-poll', at = '1s' }]".to_owned(), "stale = 0", "missed = 600"),
+        (format!("capacity = 1000\n{stuck}"), "drop_new = 0", "stale = 300"),
+        (format!("capacity = 1\npolicy = 'latest'\n{stuck}"), "stale = 0", "drop_old = 300"),
+        (stuck_then_cancelled.to_owned(), "latency = '1s'", "drop_new = 600"),
+        (
+            "policy = 'latest'\ntransmit_time = '110ms'\ncapacity = 1".to_owned(),
+            "drop_new = 0",
+            "drop_old = 60",
+        ),
+    ] {
+        let text = format!("duration = '1min'\n{scenario}\n[limits]\n{limits}\n");
+        assert_eq!(verdict(&text), Verdict::Fail, "{text}");
+        assert_eq!(verdict(&format!("{text}{allowance}")), Verdict::Pass, "{text}");
+    }
+}
+
+#[test]
+fn what_is_still_queued_at_the_end_counts_with_the_age_that_it_has_reached() {
+    let text = "duration = '1min'\nfault = [{ kind = 'bus-stall', at = '59s' }]\n[limits]\n";
+    for (key, met, passed) in
+        [("stale", "8", "7"), ("age", "'1s'", "'999ms'"), ("latency", "'1s'", "'999ms'")]
+    {
+        let verdicts = [met, passed].map(|limit| verdict(&format!("{text}{key} = {limit}")));
+        assert_eq!(verdicts, [Verdict::Pass, Verdict::Fail], "{key}");
     }
 }

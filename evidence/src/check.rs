@@ -10,7 +10,7 @@ pub type Counts = IndexMap<String, u64>;
 
 /// The names under which [`Check::counts`] holds something missed or lost, each with its meaning.
 /// A cause has this one name everywhere, and is never summed with another.
-pub const LOSS_CAUSES: [(&str, &str); 12] = [
+pub const LOSS_CAUSES: [(&str, &str); 13] = [
     ("missed", "deadlines missed"),
     ("lost", "accepted by a queue and never seen again"),
     ("duplicated", "delivered more than once"),
@@ -23,6 +23,7 @@ pub const LOSS_CAUSES: [(&str, &str); 12] = [
     ("stale", "too old when its turn came"),
     ("cancel", "still queued at a detach, stop, error, reconnect or cut"),
     ("failed", "taken from the queue, but could not be sent"),
+    ("ticks_off", "readings not taken while the device was stopped or detached"),
 ];
 
 /// What one engine made of a planted fault.

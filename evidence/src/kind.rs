@@ -83,6 +83,8 @@ kinds! {
     DeadlineMiss "deadline-miss" "A job ends after its deadline.";
     Overload "overload" "The tasks need more than the whole processor.";
     Limit "limit" "A simulation went past one of its limits.";
+    HiddenLoss "hidden-loss" "A simulation met its limits only because the device had stopped working.";
+    MessageLoss "message-loss" "A queue of a system drops a message, or lets it go stale.";
 
     // The device.
     ChipSelect "chip-select" "Chip select was in the wrong state.";

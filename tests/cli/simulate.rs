@@ -141,6 +141,14 @@ fn a_missing_or_endless_duration_is_refused() {
 }
 
 #[test]
+fn the_page_counts_the_readings_that_a_detach_costs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", "duration = '1min'\nfault = [{ kind = 'detach', at = '20s' }]");
+    let page = sandbox.run(&["simulate", "s.toml", "--format", "html"]).stdout;
+    assert!(page.contains("stopped or detached") && !page.contains("Nothing was missed or lost"));
+}
+
+#[test]
 fn the_trace_never_overwrites_the_scenario() {
     let sandbox = Sandbox::new();
     let run = sandbox.write("s.toml", RANDOM).run(&["simulate", "s.toml", "--trace", "./s.toml"]);

@@ -62,6 +62,11 @@ impl<'a> Messages<'a> {
         self.waiting.partition_point(|&message| self.is_stale(message, at_ms))
     }
 
+    /// How long the first message in the queue has waited, or 0 if there is none.
+    pub(crate) fn oldest_age_ms(&self, at_ms: u64) -> u64 {
+        self.waiting.front().map_or(0, |&message| self.scenario.age_ms(message, at_ms))
+    }
+
     pub(super) fn measured(&mut self, at_ms: u64, reading: Reading) -> Result<(), Violation> {
         self.expect_nothing_pending()?;
         let time_ms = self.scenario.stamp_ms(at_ms);

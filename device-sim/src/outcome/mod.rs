@@ -29,7 +29,6 @@ pub struct Outcome<'a> {
     latencies_ms: Histogram<u64>,
     causes: Causes<'a>,
     chart: Chart,
-    stale_at_end: usize,
 }
 
 /// Runs the device on a scenario, in virtual time.
@@ -59,6 +58,5 @@ pub fn simulate(scenario: &Scenario) -> Outcome<'_> {
         latencies_ms,
         causes,
         chart,
-        stale_at_end: harness.audit.messages.stale_at(scenario.duration_ms),
     }
 }

@@ -56,6 +56,9 @@ impl Outcome<'_> {
                 format!("{breach}{}", why.unwrap_or_default()),
             ));
         }
+        for outage in self.scenario.limits.unaccounted(&self.totals) {
+            check.fail(Finding::new(FindingKind::HiddenLoss, outage.to_string()));
+        }
     }
 
     /// What a pass might otherwise hide.
@@ -76,10 +79,10 @@ impl Outcome<'_> {
         if scenario.transmit_us > scenario.period_ms() * 1000 {
             check.note("transmit_time is longer than period, so not every tick can be sent.");
         }
-        if self.stale_at_end > 0 {
+        if self.totals.stale_at_end > 0 {
             check.note(format!(
-                "Queued at the end and already too old to send: {}.",
-                self.stale_at_end
+                "Queued at the end and already too old to send: {}. The limit on `stale` counts them.",
+                self.totals.stale_at_end
             ));
         }
     }

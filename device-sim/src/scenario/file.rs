@@ -85,7 +85,7 @@ impl Scenario {
         let config = file.config();
         let faults = file.fault.into_iter().enumerate();
         let faults = faults.map(|(index, table)| table.check(index, duration_ms));
-        let scenario = Self {
+        let mut scenario = Self {
             seed: file.seed.map_or(0, |seed| seed.0),
             duration_ms,
             config,
@@ -99,6 +99,7 @@ impl Scenario {
             faults: faults.collect::<Result<_, _>>()?,
             limits: file.limits,
         };
+        scenario.limits.carry_overflow_to(config.policy);
         let windows: u64 = scenario.faults.iter().map(|fault| fault.windows(duration_ms)).sum();
         let RetryBudget { attempts, rest_ms, .. } = config.retry;
         let rests = duration_ms.checked_div(rest_ms.into()).unwrap_or(u64::MAX);

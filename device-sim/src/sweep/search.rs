@@ -22,13 +22,6 @@ const MIN_IN_ORDER: usize = 8;
 
 const STALE: Measure = Measure::Lost(Loss::Stale);
 
-fn overflow_of(policy: Policy) -> Measure {
-    Measure::Lost(match policy {
-        Policy::DropNew => Loss::DropNew,
-        Policy::Latest => Loss::DropOld,
-    })
-}
-
 pub(super) struct Search {
     scenario: Scenario,
     overflow: Measure,
@@ -41,10 +34,8 @@ impl Search {
     pub(super) fn new(original: &Scenario, policy: Policy, throughput: Throughput) -> Self {
         let mut scenario = original.clone();
         scenario.config.policy = policy;
-        let overflow = overflow_of(policy);
-        if let Some(limit) = original.limits.on(overflow_of(original.config.policy)) {
-            scenario.limits.set_default(overflow, limit);
-        }
+        let overflow = Measure::overflow_of(policy);
+        scenario.limits.carry_overflow_to(policy);
         if scenario.limits.on(overflow).is_some() {
             scenario.limits.set_default(STALE, 0);
         }
@@ -158,7 +149,9 @@ impl Search {
             let carried = (scenario.duration_ms * 1000).div_ceil(scenario.transmit_us);
             Obstacle::SlowConsumer { readings: scenario.ticks(), carried }
         } else {
-            Obstacle::Limit(breaches.first().map(ToString::to_string).unwrap_or_default())
+            let hidden = scenario.limits.unaccounted(roomy).map(|outage| outage.to_string());
+            let mut reasons = breaches.iter().map(ToString::to_string).chain(hidden);
+            Obstacle::Limit(reasons.next().unwrap_or_default())
         }
     }
 }
