@@ -74,7 +74,8 @@ impl Subscriber {
         self.recv_timeout(Duration::MAX)
     }
 
-    /// As [`recv`](Self::recv), but waits no longer than `timeout`.
+    /// As [`recv`](Self::recv), but waits no longer than `timeout`, rounded up to the system's
+    /// clock tick. With zero it takes what has come, and does not wait at all.
     pub fn recv_timeout(&mut self, timeout: Duration) -> Result<Message, RecvError> {
         let deadline = Instant::now().checked_add(timeout);
         let mut timed_out = false;
@@ -120,6 +121,18 @@ impl Subscriber {
         }
     }
 
+    fn read_within(&mut self, wait: Duration) -> io::Result<usize> {
+        if !wait.is_zero() {
+            self.socket.set_read_timeout(Some(wait))?;
+            return self.socket.read(&mut self.buffer);
+        }
+        // A socket refuses a timeout of zero, and the shortest that it takes lasts a clock tick.
+        self.socket.set_nonblocking(true)?;
+        let received = self.socket.read(&mut self.buffer);
+        self.socket.set_nonblocking(false)?;
+        received
+    }
+
     /// Reads once, or not at all if `deadline` comes first.
     fn read(&mut self, deadline: Option<Instant>) -> io::Result<()> {
         let ping_interval = Duration::from_millis(self.session.ack_timeout_ms().unwrap_or(0));
@@ -128,9 +141,7 @@ impl Subscriber {
         if let Some(deadline) = deadline {
             wait = wait.min(deadline.saturating_duration_since(Instant::now()));
         }
-        // A socket refuses a timeout of zero.
-        self.socket.set_read_timeout(Some(wait.max(Duration::from_micros(1))))?;
-        match self.socket.read(&mut self.buffer) {
+        match self.read_within(wait) {
             Ok(0) => Err(io::Error::new(ErrorKind::UnexpectedEof, "it closed with no reason")),
             Ok(received) => {
                 self.last_heard = Instant::now();

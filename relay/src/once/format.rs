@@ -13,9 +13,17 @@ pub const FORMAT: i64 = 1;
 /// How long a call waits for another writer.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
+const NOT_DURABLE: &str = "an operation store needs a file that SQLite can lock and that outlives the \
+    process; for a test, give `Store::from_connection` a database in memory";
+
 /// Opens a file so that a commit survives a power cut, and readers do not hold up the writer.
 pub(super) fn open(path: &Path) -> Result<Connection, StoreError> {
     let connection = Connection::open(path)?;
+    // An empty path and the in-memory names give a database that ends with this connection.
+    let is_a_file = "SELECT file != '' FROM pragma_database_list WHERE name = 'main'";
+    if !connection.query_one(is_a_file, (), |row| row.get::<_, bool>(0))? {
+        return Err(StoreError::Invalid(NOT_DURABLE));
+    }
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // A later release's file is refused before anything in it is changed.
     is_installed(&connection)?;
@@ -29,7 +37,9 @@ pub(super) fn open(path: &Path) -> Result<Connection, StoreError> {
         }
         thread::sleep(Duration::from_millis(1));
     }
-    Ok(connection)
+    // SQLite keeps the old mode, with no error, where a URI puts the file in memory or turns locks off.
+    let mode: String = connection.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+    if mode == "wal" { Ok(connection) } else { Err(StoreError::Invalid(NOT_DURABLE)) }
 }
 
 /// Creates the store's tables, unless they are there.

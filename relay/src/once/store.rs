@@ -29,12 +29,15 @@ pub struct Store {
 impl Store {
     /// Opens or creates a database, in WAL mode with every commit synced to disk. The store's own
     /// tables begin with `once_`; the rest of the file is the caller's.
+    ///
+    /// An empty path, `:memory:` and in-memory URIs are refused: such a store would forget every
+    /// operation at a restart, and run it again.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         Self::from_connection(format::open(path.as_ref())?)
     }
 
     /// As [`open`](Self::open), on a connection whose settings are the caller's. The store takes
-    /// over its commit and rollback hooks.
+    /// over its commit and rollback hooks. An operation is once-only for as long as that database lasts.
     pub fn from_connection(mut connection: Connection) -> Result<Self, StoreError> {
         format::install(&mut connection)?;
         let fence = Fence::install(&mut connection)?;

@@ -37,6 +37,18 @@ fn never(_: &Connection) -> Result<(), EffectError> {
 
 /// The fixture's digests were computed apart from this crate, so they pin every kind's text.
 #[test]
+fn a_store_that_would_not_outlive_the_process_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("orders.db").display().to_string();
+    let uris = ["mode=memory", "vfs=memdb", "nolock=1"].map(|query| format!("file:{file}?{query}"));
+    let names = ["", ":memory:", "file:", "file::memory:?cache=shared"];
+    for path in names.into_iter().chain(uris.iter().map(String::as_str)) {
+        assert!(matches!(Store::open(path), Err(StoreError::Invalid(_))), "{path}");
+    }
+    Store::open(format!("file:{file}")).unwrap();
+}
+
+#[test]
 fn a_file_of_format_1_opens_and_replays_every_kind_of_transition() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("old.db");

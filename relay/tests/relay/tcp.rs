@@ -37,6 +37,34 @@ fn it_listens_on_loopback_and_frees_the_port_when_dropped() {
     assert!(matches!(subscriber.cursor(), Cursor { stream, next_seq: 0 } if stream != old.stream));
 }
 
+/// How often this thread has gone to sleep in the kernel.
+#[cfg(target_os = "linux")]
+fn sleeps() -> u64 {
+    let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
+    let count = status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"));
+    count.unwrap().trim().parse().unwrap()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_timeout_of_zero_takes_what_has_come_and_never_sleeps() {
+    let publisher = Publisher::bind(0, small(Policy::Wait)).unwrap();
+    let mut subscriber = Subscriber::connect(publisher.address(), Start::Live).unwrap();
+    let before = sleeps();
+    for _ in 0..100 {
+        assert!(matches!(subscriber.recv_timeout(Duration::ZERO), Err(RecvError::TimedOut)));
+    }
+    // A page fault can put it to sleep now and then.
+    assert!(sleeps() - before < 50);
+    publisher.publish(b"x").unwrap();
+    let mut polls = std::iter::repeat_with(|| subscriber.recv_timeout(Duration::ZERO));
+    let first = polls.find(|poll| !matches!(poll, Err(RecvError::TimedOut)));
+    assert!(matches!(first, Some(Ok(Message::Event(_)))), "{first:?}");
+    publisher.publish(b"y").unwrap();
+    subscriber.ack(0).unwrap();
+    assert_eq!(take(&mut subscriber), b"y");
+}
+
 #[test]
 fn under_wait_several_publishing_threads_lose_nothing_even_at_the_drop() {
     let publisher = Publisher::bind(0, small(Policy::Wait)).unwrap();
