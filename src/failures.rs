@@ -1,6 +1,7 @@
 //! Saved failures: files that reproduce a finding.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use evidence::{Check, FindingKind, InputError, SavedFailure, Verdict};
@@ -30,7 +31,10 @@ pub fn save(check: &mut Check, folder: &Path, package: Option<&Path>) -> io::Res
             package: package.map(|package| way(folder, package)).transpose()?,
             finding: finding.clone(),
         };
-        std::fs::write(&path, serde_json::to_string_pretty(&saved)? + "\n")?;
+        // A rename leaves no half-written file, and writes through no link.
+        let mut staged = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        writeln!(staged, "{}", serde_json::to_string_pretty(&saved)?)?;
+        staged.persist(&path)?;
         finding.replay = Some(replay_command(&path, None));
     }
     Ok(())
@@ -38,10 +42,16 @@ pub fn save(check: &mut Check, folder: &Path, package: Option<&Path>) -> io::Res
 
 /// The command that replays `file`, on `package` if one is given, fit to be pasted into a shell.
 pub fn replay_command(file: &Path, package: Option<&Path>) -> String {
-    let quote =
-        |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
-    let package = package.map(|package| format!(" --package {}", quote(package)));
-    format!("qverify replay {}{}", quote(file), package.unwrap_or_default())
+    format!("qverify replay {}{}", quoted(file), package.map(package_option).unwrap_or_default())
+}
+
+/// What such a command ends with to name its package.
+pub fn package_option(package: &Path) -> String {
+    format!(" --package {}", quoted(package))
+}
+
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
 }
 
 /// The path from one folder to another, which holds wherever the two are moved together.

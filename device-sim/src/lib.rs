@@ -36,6 +36,6 @@ pub use batch::{Batch, BatchOutcome};
 pub use defect::Defect;
 pub use harness::Totals;
 pub use outage::Outage;
-pub use outcome::{Outcome, simulate, write_trace};
+pub use outcome::{Outcome, TRACE_HEADER, simulate, write_trace};
 pub use scenario::Scenario;
 pub use sweep::{Advice, Obstacle, Sweep, sweep};

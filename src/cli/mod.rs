@@ -5,6 +5,8 @@ mod check;
 mod compare;
 mod completions;
 mod error;
+mod files;
+mod folder;
 mod history;
 mod jobs;
 mod new;
@@ -16,12 +18,13 @@ mod run;
 mod schema;
 mod simulate;
 mod source;
+mod table_options;
 mod tasks;
 mod test;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use evidence::Verdict;
 
 use error::Error;
@@ -85,7 +88,11 @@ pub(crate) fn main() -> ExitCode {
     {
         return status;
     }
-    let cli = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Err(error) = output::prepare(&matches) {
+        return ExitCode::from(error.report());
+    }
     let command =
         cli.command.unwrap_or(Command::Run(run::Args { filters: Vec::new(), options: cli.run }));
     // The panic has been printed by the time that it is caught.

@@ -1,10 +1,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use clap::ArgMatches;
 use evidence::{Report, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Error;
+use super::folder::{Folder, HTML_FILE};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -16,18 +18,6 @@ enum Format {
     Html,
     Trace,
 }
-
-const HTML_FILE: &str = "report.html";
-
-/// All are written every time, so that none is left over from an earlier run.
-const FILES: [(&str, Format); 6] = [
-    ("report.json", Format::Json),
-    (HTML_FILE, Format::Html),
-    ("report.junit.xml", Format::Junit),
-    ("report.md", Format::Markdown),
-    ("report.csv", Format::Csv),
-    ("report.trace.json", Format::Trace),
-];
 
 impl Format {
     /// `html` is the page that the text points to.
@@ -69,26 +59,21 @@ impl Output {
         inputs: &[PathBuf],
     ) -> Result<Verdict, Error> {
         // The results are worth printing even when they cannot be saved.
-        let saved = self.save(report, inputs);
+        let saved = Folder::new(&self.out, inputs).save(report);
         let html = self.out.join(HTML_FILE);
         print(&self.format.render(report, saved.is_ok().then_some(&html)))?;
         saved.map(|()| report.verdict)
     }
+}
 
-    fn save(&self, report: &Report, inputs: &[PathBuf]) -> Result<(), Error> {
-        std::fs::create_dir_all(&self.out).map_err(|cause| Error::file(&self.out, cause))?;
-        let inputs: Vec<PathBuf> = inputs.iter().flat_map(|input| input.canonicalize()).collect();
-        for (name, format) in FILES {
-            let path = self.out.join(name);
-            let contents = format.render(report, None);
-            if !path.canonicalize().is_ok_and(|path| inputs.contains(&path)) {
-                std::fs::write(&path, contents).map_err(|cause| Error::file(&path, cause))?;
-            } else if std::fs::read_to_string(&path).is_ok_and(|kept| kept != contents) {
-                let path = path.display();
-                warn(&format!("{path} is an input, so it was not replaced; use --out to save it"));
-            }
-        }
-        Ok(())
+/// Clears the report folder of the command that is about to run, if it is to write one.
+pub(super) fn prepare(matches: &ArgMatches) -> Result<(), Error> {
+    let (command, options) = matches.subcommand().unwrap_or(("run", matches));
+    let only_lists = matches!(options.try_get_one("list"), Ok(Some(true)));
+    match options.try_get_one::<PathBuf>("out") {
+        // `report` may be about to read what is there, so it clears the folder itself.
+        Ok(Some(out)) if command != "report" && !only_lists => Folder::new(out, &[]).clear(),
+        _ => Ok(()),
     }
 }
 

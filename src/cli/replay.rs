@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use evidence::{Report, Verdict};
 use qverify::failures::{self, Saved, replay_command};
@@ -8,11 +9,16 @@ use crate::catalogue;
 
 const LIMIT_MIB: u64 = 16;
 
+/// A folder of its own, so that a replay leaves the report that it came from.
+const DEFAULT_OUT: &str = "qverify-out/replay";
+
 #[derive(clap::Args)]
+#[command(mut_arg("out", |out| out.default_value(DEFAULT_OUT)))]
 pub(super) struct Args {
     /// A file from the `failures` folder of a report
     file: PathBuf,
-    /// The adapter package to replay it on [default: the one that it was found in]
+    /// The adapter package to replay it on [default: the one that it was found in, if that is in
+    /// the current workspace]
     #[arg(long, value_name = "DIR")]
     package: Option<PathBuf>,
     #[command(flatten)]
@@ -28,6 +34,16 @@ pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error
         (None, Some(recorded)) if !recorded.join("Cargo.toml").is_file() => {
             let recorded = recorded.display();
             let advice = format!("its package is not at {recorded}; name it with --package DIR");
+            return Err(Error::file(&file, advice));
+        }
+        // Building a package runs its code, and a saved failure may have come from anywhere.
+        (None, Some(recorded)) if !is_in_workspace(&recorded) => {
+            let recorded = recorded.canonicalize().unwrap_or(recorded);
+            let advice = format!(
+                "it names the package {0}, which is outside the current workspace; to build and \
+                 run that, add --package {0}",
+                reports::visible(&recorded.to_string_lossy())
+            );
             return Err(Error::file(&file, advice));
         }
         (Some(folder), _) | (None, Some(folder)) if found.check.starts_with(test::PREFIX) => {
@@ -53,4 +69,19 @@ pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error
     };
     check.findings.iter_mut().for_each(|finding| finding.replay = Some(replay.clone()));
     output.emit(&Report::new("replay", vec![check]))
+}
+
+/// Whether a package lies within the cargo workspace of the current folder or, outside any, within
+/// that folder.
+pub(super) fn is_in_workspace(package: &Path) -> bool {
+    let mut cargo = Command::new("cargo");
+    cargo
+        .args(["locate-project", "--workspace", "--message-format", "plain"])
+        .stderr(Stdio::null());
+    let manifest = cargo.output().ok().and_then(|output| String::from_utf8(output.stdout).ok());
+    let root = manifest.as_deref().and_then(|manifest| Path::new(manifest.trim()).parent());
+    match (root.unwrap_or(Path::new(".")).canonicalize(), package.canonicalize()) {
+        (Ok(root), Ok(package)) => package.starts_with(root),
+        _ => false,
+    }
 }

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use evidence::{Report, Verdict};
 
 use super::output::{self, Output};
-use super::{Error, source::Source};
+use super::{Error, folder::Folder, source::Source};
 
 const LIMIT_MIB: u64 = 512;
 
@@ -19,18 +19,29 @@ pub(super) struct Args {
     output: Output,
 }
 
-pub(super) fn run(Args { mut files, baseline, output }: Args) -> Result<Verdict, Error> {
+pub(super) fn run(Args { files, baseline, output }: Args) -> Result<Verdict, Error> {
+    let inputs: Vec<PathBuf> = files.iter().chain(&baseline).cloned().collect();
+    match merge(&files, baseline.as_deref()) {
+        Ok(report) => output.emit_sparing(&report, &inputs),
+        Err(error) => {
+            // The bad input is what the user needs to hear of first.
+            let _ = Folder::new(&output.out, &inputs).clear();
+            Err(error)
+        }
+    }
+}
+
+fn merge(files: &[PathBuf], baseline: Option<&Path>) -> Result<Report, Error> {
     let saved = files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
     let mut report = reports::merge(saved)
         .map_err(|cause| Error::Usage(reports::visible(&cause.to_string())))?;
     if let Some(path) = baseline {
-        let (name, old) = read(&path)?;
+        let (name, old) = read(path)?;
         report.baseline = Some(reports::baseline(&report, &old, &name));
-        files.push(path);
     }
     let gaps = report.checks.iter().filter(|check| check.id == reports::MISSING_SHARDS);
     gaps.flat_map(|gap| &gap.notes).for_each(|note| output::warn(note));
-    output.emit_sparing(&report, &files)
+    Ok(report)
 }
 
 fn read(path: &Path) -> Result<(String, Report), Error> {

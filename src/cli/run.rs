@@ -4,7 +4,7 @@ use evidence::{Check, Profile, Report, Settings, Shard, Verdict};
 use qverify::{CheckDef, Context};
 
 use super::output::{self, Output};
-use super::{Error, jobs::Jobs};
+use super::{Error, jobs::Jobs, replay};
 use crate::catalogue;
 
 #[derive(clap::Args)]
@@ -102,6 +102,13 @@ impl Options {
         let saved = checks
             .iter_mut()
             .try_for_each(|check| qverify::failures::save(check, &folder, package));
+
+        if let Some(package) = package.filter(|package| !replay::is_in_workspace(package)) {
+            let findings = checks.iter_mut().flat_map(|check| &mut check.findings);
+            for command in findings.filter_map(|finding| finding.replay.as_mut()) {
+                *command += &qverify::failures::package_option(package);
+            }
+        }
 
         let mut report = Report::new(command, checks);
         report.settings = Some(self.context().settings);

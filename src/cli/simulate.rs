@@ -1,10 +1,9 @@
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use device_sim::Scenario;
 use evidence::{Report, Settings, Verdict};
 
-use super::{Error, jobs::Jobs, output::Output, source::Source};
+use super::{Error, files::ResultFile, jobs::Jobs, output::Output, source::Source};
 
 const LIMIT_MIB: u64 = 4;
 
@@ -33,7 +32,8 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
     scenario.seed = args.seed.unwrap_or(scenario.seed);
     args.jobs.apply()?;
     if let Some(path) = &args.trace {
-        write_trace(&scenario, &args.file, path)?;
+        ResultFile::claim(path, "--trace", device_sim::TRACE_HEADER)?
+            .write(|file| device_sim::write_trace(&scenario, file))?;
     }
     let (outcome, sweep) = rayon::join(
         || device_sim::simulate(&scenario),
@@ -46,13 +46,4 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
     let mut report = Report::new("simulate", vec![check]);
     report.settings = Some(Settings { seed: scenario.seed, ..Settings::default() });
     args.output.emit(&report)
-}
-
-fn write_trace(scenario: &Scenario, input: &Path, path: &Path) -> Result<(), Error> {
-    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) {
-        return Err(Error::file(path, "the trace would overwrite the scenario"));
-    }
-    File::create(path)
-        .and_then(|file| device_sim::write_trace(scenario, file))
-        .map_err(|cause| Error::file(path, cause))
 }

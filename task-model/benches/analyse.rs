@@ -6,7 +6,7 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use evidence::Verdict;
 use fastrand::Rng;
 use task_model::Limits;
-use task_model::input::{self, Input, Overrides};
+use task_model::input::{self, Input, Settings};
 use task_model::jobs::{Advice, Goal};
 
 /// The periods that are usual in engine control, in microseconds.
@@ -45,11 +45,11 @@ fn table(count: u64) -> String {
 
 fn verdict(text: &str, goal: Goal) -> Verdict {
     let limits = Limits::default();
-    let check = match input::read(text, Overrides::default()).unwrap() {
+    let check = match input::read(text, &Settings::default()).unwrap() {
         Input::Jobs(set) => {
             set.check(&set.analyse(goal, &limits), goal, Advice::WhenQuick, &limits)
         }
-        Input::Tasks(table, _) => table.check(&limits),
+        Input::Tasks(table, _) => table.check(&limits).unwrap(),
     };
     check.verdict
 }

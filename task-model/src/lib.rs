@@ -2,15 +2,15 @@
 //!
 //! ```
 //! use evidence::Verdict;
-//! use task_model::input::{self, Input, Overrides};
+//! use task_model::input::{self, Input, Settings};
 //!
 //! let text = "name, period, cost, deadline\n\
 //!             collect, 100ms, 5ms, 20ms\n\
 //!             transmit, 1s, 30ms, 1s";
-//! let Ok(Input::Tasks(table, _)) = input::read(text, Overrides::default()) else { panic!() };
+//! let Ok(Input::Tasks(table, _)) = input::read(text, &Settings::default()) else { panic!() };
 //!
 //! // Without preemption, a transmit that has just begun makes a collect late.
-//! let check = table.check(&task_model::Limits::default());
+//! let check = table.check(&task_model::Limits::default()).unwrap();
 //! assert_eq!(check.verdict, Verdict::Fail);
 //! assert_eq!(check.details["tasks"][0]["worst_response_ns"], 34_999_999);
 //! ```
@@ -23,12 +23,15 @@
 #![forbid(unsafe_code)]
 
 mod budget;
+mod check;
 pub mod counters;
 pub mod input;
 pub mod jobs;
 mod story;
 mod table;
 pub mod tasks;
+mod timing;
 
 pub use budget::Limits;
-pub use table::{Kind, Policy, Step, Switching, Task, TaskTable, Time, Timing};
+pub use table::{Kind, Locks, Policy, Step, Switching, Task, TaskTable};
+pub use timing::{Fraction, Time, Timing};

@@ -39,6 +39,19 @@ pub(crate) fn list(names: impl IntoIterator<Item = String>) -> String {
     }
 }
 
+/// A number of deadlines, in words.
+pub(crate) fn deadlines(count: usize) -> String {
+    format!("{count} deadline{}", if count == 1 { "" } else { "s" })
+}
+
+/// What a fix leaves for the task or job that comes closest to its deadline, as a sentence.
+pub(crate) fn slack_left(who: &str, slack: Time, unit: TimeUnit) -> String {
+    match slack {
+        0 => format!("That leaves {who} no slack."),
+        _ => format!("That leaves {who}, the tightest, a slack of {}.", show(slack, unit)),
+    }
+}
+
 /// What a turn on the processor is to the late job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -76,7 +89,8 @@ pub(crate) struct Story {
 }
 
 impl Story {
-    pub(crate) fn finding(&self, missed: usize) -> Finding {
+    /// `tally` is the last sentence, which counts the schedule's misses.
+    pub(crate) fn finding(&self, tally: &str) -> Finding {
         let show = |time| show(time, self.unit);
         let (subject, release, deadline) = (&self.subject, show(self.release), show(self.deadline));
         let mut message = match self.finish {
@@ -90,23 +104,41 @@ impl Story {
                 "{subject} is released at {release} and is not done by its deadline of {deadline}."
             ),
         };
-        let blocker = self.scenes.iter().rposition(|scene| scene.role == Role::Blocker);
-        if let Some(Scene { task, label, start, end, .. }) = blocker.map(|at| &self.scenes[at]) {
+        let blockers = self.blockers();
+        for Scene { task, label, start, end, .. } in blockers.iter().take(MOST_NAMES) {
             let effect =
                 if *end > self.release { "blocks it" } else { "holds up the work ahead of it" };
             let (start, end) = (show(*start), show(*end));
             let part = label.as_ref().map_or(String::new(), |label| format!(" ({label})"));
             let _ = write!(message, " {task}{part} starts at {start} and {effect} until {end}.");
         }
+        if blockers.len() > MOST_NAMES {
+            let others = blockers[MOST_NAMES..].iter().map(|scene| scene.task.clone());
+            let _ = write!(message, " It is blocked by {} too.", list(others));
+        }
         let waits = self.waits();
         if !waits.is_empty() {
             let waits = waits.into_iter().map(|(task, time)| format!("{task} ({})", show(time)));
-            let also = if blocker.is_some() { "also " } else { "" };
+            let also = if blockers.is_empty() { "" } else { "also " };
             let _ = write!(message, " It {also}waits for {}.", list(waits));
         }
-        let plural = if missed == 1 { "" } else { "s" };
-        let _ = write!(message, " This schedule misses {missed} deadline{plural}.");
-        Finding::new(FindingKind::DeadlineMiss, message).with_timeline(self.timeline(blocker))
+        Finding::new(FindingKind::DeadlineMiss, format!("{message} {tally}"))
+            .with_timeline(self.timeline())
+    }
+
+    /// For each task that blocks, one scene from its first blocking turn to its last.
+    fn blockers(&self) -> Vec<Scene> {
+        let mut blockers: Vec<Scene> = Vec::new();
+        for scene in self.scenes.iter().filter(|scene| scene.role == Role::Blocker) {
+            match blockers.iter_mut().find(|known| known.task == scene.task) {
+                Some(known) => {
+                    known.end = scene.end;
+                    known.label.take_if(|label| Some(&*label) != scene.label.as_ref());
+                }
+                None => blockers.push(scene.clone()),
+            }
+        }
+        blockers
     }
 
     /// How long each task keeps the late job waiting, blockers aside, longest first.
@@ -121,7 +153,8 @@ impl Story {
         waits
     }
 
-    fn timeline(&self, blocker: Option<usize>) -> Timeline {
+    fn timeline(&self) -> Timeline {
+        let blocker = self.scenes.iter().position(|scene| scene.role == Role::Blocker);
         let released = self.scenes.partition_point(|scene| scene.end <= self.release);
         let first = blocker.map_or(released, |at| at.min(released)).saturating_sub(3);
         let scenes = &self.scenes[first..];

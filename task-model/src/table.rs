@@ -1,13 +1,8 @@
 //! Tasks and interrupt handlers as the user describes them.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
-use evidence::Check;
-
-use crate::{Limits, counters::check_counters, tasks::check_deadlines};
-
-/// An instant or a length of time: nanoseconds in a task table, the file's own unit in a job set.
-pub type Time = i64;
+use crate::{Time, Timing};
 
 /// How the next task is chosen. Tasks that tie may run in any order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +37,48 @@ pub enum Switching {
     Cooperative,
     /// At any instant outside a critical section.
     Preemptive,
+}
+
+/// What holding a lock does to a task's priority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Locks {
+    /// It rises at once to that of the lock's most urgent user, as in RTIC and OSEK.
+    Ceiling,
+    /// It rises to that of the most urgent task that waits, as with FreeRTOS's and Zephyr's mutexes.
+    Inheritance,
+    /// Nothing, as with a semaphore.
+    Plain,
+}
+
+impl Locks {
+    /// Whether a lock works by its ceiling. A handler cannot wait and so has no priority to lend,
+    /// which makes a lock that it uses a ceiling under inheritance too.
+    pub(crate) fn has_ceiling(self, handler_uses_it: bool) -> bool {
+        self == Self::Ceiling || (self == Self::Inheritance && handler_uses_it)
+    }
+}
+
+impl FromStr for Locks {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_lowercase().trim_start_matches("priority").trim_matches(['-', '_', ' ']) {
+            "ceiling" => Ok(Self::Ceiling),
+            "inheritance" => Ok(Self::Inheritance),
+            "plain" => Ok(Self::Plain),
+            _ => Err("the lock protocols are ceiling, inheritance and plain".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Locks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ceiling => "ceiling",
+            Self::Inheritance => "inheritance",
+            Self::Plain => "plain",
+        })
+    }
 }
 
 /// What starts a piece of code. Every interrupt handler outranks every task.
@@ -87,30 +124,6 @@ impl Step {
     }
 }
 
-/// When a task's jobs come and how long they take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Timing {
-    /// The time between arrivals.
-    pub period: Time,
-    /// The longest that a job runs.
-    pub cost: Time,
-    /// The shortest that a job runs.
-    pub min_cost: Time,
-    /// How long after its arrival a job must be finished.
-    pub deadline: Time,
-    /// How long after its arrival a job may be released to the scheduler.
-    pub jitter: Time,
-    /// The first arrival, if it is known.
-    pub offset: Option<Time>,
-}
-
-impl Timing {
-    /// Any phasing, no jitter, any cost up to `cost`, and the period as the deadline.
-    pub fn new(period: Time, cost: Time) -> Self {
-        Self { period, cost, min_cost: 0, deadline: period, jitter: 0, offset: None }
-    }
-}
-
 /// A task or an interrupt handler.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Task {
@@ -118,8 +131,10 @@ pub struct Task {
     pub name: String,
     /// Task or handler.
     pub kind: Kind,
-    /// Lower runs first.
+    /// Lower runs first, whichever way round the file has it.
     pub priority: i64,
+    /// Whether no task preempts it even in a preemptive table.
+    pub cooperative: bool,
     /// Absent in a table that asks only about counters.
     pub timing: Option<Timing>,
     /// What a job does. Sections are closed, and the work adds up to at most the cost.
@@ -132,7 +147,8 @@ impl Task {
     /// A task that has no timing and does nothing, once.
     pub fn new(name: impl Into<String>) -> Self {
         let (name, steps) = (name.into(), Vec::new());
-        Self { name, kind: Kind::Task, priority: 0, timing: None, steps, repeat: 1 }
+        let (kind, cooperative) = (Kind::Task, false);
+        Self { name, kind, priority: 0, cooperative, timing: None, steps, repeat: 1 }
     }
 }
 
@@ -143,6 +159,11 @@ pub struct TaskTable {
     pub policy: Policy,
     /// When it is chosen.
     pub switching: Switching,
+    /// Whether, under fixed priorities, a task is safe from preemption by its equals.
+    pub no_time_slicing: bool,
+    /// The lock protocol, if it is stated. Without one, [`check`](Self::check) tries all three, and
+    /// the analyses on their own take locks to be plain.
+    pub locks: Option<Locks>,
     /// In the order of the file, which is the order of a superloop.
     pub tasks: Vec<Task>,
     /// The first values of counters that do not start at zero.
@@ -150,29 +171,22 @@ pub struct TaskTable {
 }
 
 impl TaskTable {
-    /// Analyses the deadlines, if the tasks have timing, and the counters, if they use any.
-    pub fn check(&self, limits: &Limits) -> Check {
-        let mut check = Check::new(self.summary());
-        check_deadlines(self, limits, &mut check);
-        check_counters(self, limits, &mut check);
-        check
+    /// A task's urgency; smaller goes first. Under EDF and in a superloop all tasks have the same.
+    pub(crate) fn rank(&self, task: &Task) -> (Kind, i64) {
+        let is_ranked = task.kind == Kind::Interrupt || self.policy == Policy::FixedPriority;
+        (task.kind, if is_ranked { task.priority } else { 0 })
     }
 
-    fn summary(&self) -> String {
-        let switching = match self.switching {
-            Switching::Cooperative => "without preemption",
-            Switching::Preemptive => "with preemption",
-        };
-        let mut timings = self.tasks.iter().filter_map(|task| task.timing).peekable();
-        if timings.peek().is_none() {
-            return format!("Every interleaving of the tasks, {switching}");
-        }
-        let has_offsets = timings.any(|timing| timing.offset.is_some());
-        let phasing = if has_offsets { "at the given offsets" } else { "for every phasing" };
-        match self.policy {
-            Policy::FixedPriority => format!("Fixed priorities {switching}, {phasing}"),
-            Policy::Edf => format!("Earliest deadline first {switching}, {phasing}"),
-            Policy::Superloop => format!("A round-robin superloop, {phasing}"),
-        }
+    /// When another task may take the processor from `task`.
+    pub fn switching_of(&self, task: &Task) -> Switching {
+        if task.cooperative { Switching::Cooperative } else { self.switching }
+    }
+
+    pub(crate) fn equals_preempt(&self) -> bool {
+        !self.no_time_slicing || self.policy != Policy::FixedPriority
+    }
+
+    pub(crate) fn protocol(&self) -> Locks {
+        self.locks.unwrap_or(Locks::Plain)
     }
 }

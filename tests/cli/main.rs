@@ -3,6 +3,7 @@
 mod batch;
 mod check;
 mod compare;
+mod files;
 mod guide;
 mod history;
 mod relay;

@@ -149,10 +149,15 @@ fn the_page_counts_the_readings_that_a_detach_costs() {
 }
 
 #[test]
-fn the_trace_never_overwrites_the_scenario() {
+fn the_trace_replaces_only_an_earlier_trace() {
     let sandbox = Sandbox::new();
     let run = sandbox.write("s.toml", RANDOM).run(&["simulate", "s.toml", "--trace", "./s.toml"]);
     assert_eq!((run.status, sandbox.read("s.toml").as_str()), (2, RANDOM));
+    let run = sandbox.write("mine.csv", "a,b").run(&["simulate", "s.toml", "--trace", "mine.csv"]);
+    assert_eq!((run.status, sandbox.read("mine.csv").as_str()), (2, "a,b"));
+    for _ in 0..2 {
+        assert_eq!(sandbox.run(&["simulate", "s.toml", "--trace", "t.csv"]).status, 0);
+    }
 }
 
 #[test]

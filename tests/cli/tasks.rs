@@ -24,7 +24,7 @@ fn a_miss_that_needs_a_short_job_has_that_job_as_its_witness() {
     let (status, check) = judge(SHORT_JOB, &[]);
     assert_eq!((status, &check["counts"]["missed"]), (1, &json!(1)));
     assert_eq!(check["witness"], json!([{"task": 1, "job": 1, "release": 0, "cost": 5}]));
-    assert_eq!(check["fixes"], json!([{"task": 2, "cost_max": 5}]));
+    assert_eq!(check["fixes"], json!([{"task": 2, "cost_max": 5, "slack": 0}]));
     let message = check["findings"][0]["message"].as_str().unwrap();
     assert!(message.contains("task 2 (job 1) starts at 5 and blocks it until 14"), "{message}");
 }
@@ -79,11 +79,26 @@ fn a_table_holds_for_every_phasing_unless_it_has_offsets() {
 
 #[test]
 fn the_policy_decides_and_a_better_order_is_offered() {
-    let table = "name,period,cost,priority\na,100ms,4ms,1\nb,100ms,4ms,2\nfast,8ms,1ms,3\n";
+    let table =
+        "name,period,cost,priority (1 = highest)\na,100ms,4ms,1\nb,100ms,4ms,2\nfast,8ms,1ms,3\n";
     let (status, check) = judge(table, &[]);
     assert_eq!((status, &check["fixes"][0]["priority_order"]), (1, &json!(["fast", "a", "b"])));
     assert_eq!(judge(table, &["--policy", "EDF"]).0, 0);
     assert_eq!(judge(table, &["--policy", "superloop"]).0, 1);
+}
+
+#[test]
+fn options_say_what_the_table_does_not() {
+    let table = "task,period,wcet,priority,vendor code\nlog,100,6,1,7\ncontrol,5,1,2,8\n";
+    let status = |more: &[&str]| {
+        let args =
+            [&["tasks", "-", "--unit", "ms", "--ignore-column", "Vendor code"], more].concat();
+        Sandbox::new().run_with_input(&args, table.as_bytes()).status
+    };
+    assert_eq!(status(&["--preemptive"]), 2);
+    assert_eq!(status(&["--preemptive", "--most-urgent", "lowest"]), 1);
+    assert_eq!(status(&["--rtos", "FreeRTOS"]), 0);
+    assert_eq!(status(&["--rtos", "zephyr"]), 1);
 }
 
 #[test]

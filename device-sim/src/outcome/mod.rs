@@ -16,7 +16,7 @@ use super::harness::{Harness, Totals};
 use super::scenario::Scenario;
 use causes::Causes;
 pub(crate) use chart::Chart;
-pub use trace::write_trace;
+pub use trace::{TRACE_HEADER, write_trace};
 
 /// What happened in a scenario. Its size does not depend on the length of the run.
 pub struct Outcome<'a> {

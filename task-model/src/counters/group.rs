@@ -1,6 +1,9 @@
-//! Tasks that share counters or locks, and the rules for which of them may move next.
+//! Tasks that share counters or locks, and how far each has come.
 
-use crate::{Kind, Policy, Step, Switching, Task, TaskTable};
+use crate::{Kind, Locks, Policy, Step, Switching, Task, TaskTable};
+
+/// Urgency; smaller goes first. As a ceiling, it lets in only what is smaller.
+pub(super) type Rank = (Kind, i64);
 
 /// A step whose order matters to other tasks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +45,7 @@ pub(super) struct Action {
 pub(super) struct Actor {
     pub(super) name: String,
     pub(super) kind: Kind,
-    pub(super) priority: i64,
+    pub(super) rank: Rank,
     pub(super) actions: Vec<Action>,
     repeat: u32,
 }
@@ -50,9 +53,11 @@ pub(super) struct Actor {
 /// How far everyone has come. Values are no part of it, because no step depends on one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Position {
-    done: Box<[u32]>,
+    pub(super) done: Box<[u32]>,
     /// The task that no other task can take over from.
-    running: Option<usize>,
+    pub(super) running: Option<usize>,
+    /// Tasks that are known to wait for a lock, because they have lent their priority. Sorted.
+    pub(super) lenders: Vec<usize>,
 }
 
 /// Tasks and handlers that are connected by the counters and locks that they use.
@@ -62,8 +67,12 @@ pub struct Group {
     pub(super) counters: Vec<String>,
     pub(super) initial: Vec<i128>,
     pub(super) locks: Vec<String>,
-    /// Whether a task can be preempted only by one that is at least as urgent.
-    pub(super) by_priority: bool,
+    /// The ceiling of each lock that works by one.
+    pub(super) ceilings: Vec<Option<Rank>>,
+    /// Whether a holder runs at the priority of those who wait for its lock.
+    pub(super) inherits: bool,
+    /// Whether a task can be preempted by one that is just as urgent.
+    pub(super) equals_preempt: bool,
 }
 
 impl Group {
@@ -83,9 +92,13 @@ impl Group {
                 visited += 1;
             }
             members.sort_unstable();
-            let by_priority = table.policy == Policy::FixedPriority;
-            let mut group = Self { by_priority, ..Self::default() };
-            members.iter().for_each(|&task| group.add(&table.tasks[task], table.switching));
+            let inherits =
+                (table.protocol(), table.policy) == (Locks::Inheritance, Policy::FixedPriority);
+            let mut group =
+                Self { inherits, equals_preempt: table.equals_preempt(), ..Self::default() };
+            members.iter().for_each(|&task| group.add(table, &table.tasks[task]));
+            let ceiling = |lock| group.ceiling(lock, table.protocol());
+            group.ceilings = (0..group.locks.len()).map(ceiling).collect();
             let initial = |name| table.counters.get(name).map_or(0, |&value| i128::from(value));
             group.initial = group.counters.iter().map(initial).collect();
             groups.push(group);
@@ -93,8 +106,14 @@ impl Group {
         groups
     }
 
-    fn add(&mut self, task: &Task, switching: Switching) {
-        let preemptive = switching == Switching::Preemptive;
+    fn ceiling(&self, lock: usize, protocol: Locks) -> Option<Rank> {
+        let uses = |actor: &&Actor| actor.actions.iter().any(|a| a.access == Access::Lock(lock));
+        let top = self.actors.iter().filter(uses).map(|actor| actor.rank).min();
+        top.filter(|&(kind, _)| protocol.has_ceiling(kind == Kind::Interrupt))
+    }
+
+    fn add(&mut self, table: &TaskTable, task: &Task) {
+        let preemptive = table.switching_of(task) == Switching::Preemptive;
         let mut actions = Vec::new();
         let mut changes = std::collections::BTreeMap::new();
         let (mut held, mut depth) = (Vec::new(), 0);
@@ -140,16 +159,16 @@ impl Group {
             yields |= *step == Step::Yield;
             may_switch |= depth == 0 && (preemptive || *step == Step::Yield);
         }
-        let Task { kind, priority, repeat, .. } = *task;
-        self.actors.push(Actor { name: task.name.clone(), kind, priority, actions, repeat });
+        let (kind, rank, repeat) = (task.kind, table.rank(task), task.repeat);
+        self.actors.push(Actor { name: task.name.clone(), kind, rank, actions, repeat });
     }
 
     pub(super) fn start(&self) -> Position {
-        Position { done: vec![0; self.actors.len()].into(), running: None }
+        Position { done: vec![0; self.actors.len()].into(), running: None, lenders: Vec::new() }
     }
 
     /// The actions left in the job that `actor` has begun or will begin next.
-    fn rest(&self, at: &Position, actor: usize) -> &[Action] {
+    pub(super) fn rest(&self, at: &Position, actor: usize) -> &[Action] {
         let Actor { actions, repeat, .. } = &self.actors[actor];
         let done = at.done[actor] as usize;
         if done == actions.len() * *repeat as usize {
@@ -191,60 +210,6 @@ impl Group {
             _ => None,
         };
         self.rest(at, actor).iter().find_map(builds_on_copy) == Some(true)
-    }
-
-    /// Everyone who may take the next step, with that step and where it leads.
-    pub(super) fn moves(&self, at: &Position) -> Vec<(usize, Access, Position)> {
-        let everyone = 0..self.actors.len();
-        let next: Vec<_> = everyone.clone().map(|actor| self.rest(at, actor).first()).collect();
-        let is_held = |lock| next.iter().flatten().any(|action| action.held.contains(&lock));
-        let waits = |action: &Action| matches!(action.access, Access::Lock(lock) if is_held(lock));
-        let masked = next.iter().flatten().any(|action| action.masked);
-        let handler = everyone
-            .clone()
-            .filter(|&actor| self.actors[actor].kind == Kind::Interrupt)
-            .filter(|&actor| !self.is_between_jobs(at, actor))
-            .min_by_key(|&actor| self.actors[actor].priority);
-        // A task that waits for a lock gives way, unless it has masked task switches.
-        let running =
-            at.running.filter(|&task| next[task].is_some_and(|next| next.masked || !waits(next)));
-
-        // Tasks that were preempted, and so go on before any less urgent one does.
-        let preempted = everyone.clone().filter(|&actor| {
-            self.by_priority
-                && self.actors[actor].kind == Kind::Task
-                && next[actor].is_some_and(|next| !next.yields && !waits(next))
-        });
-        let cutoff = preempted.map(|task| self.actors[task].priority).min().unwrap_or(i64::MAX);
-
-        let may_move = |actor: usize, action: &Action| {
-            let Actor { kind, priority, actions, .. } = &self.actors[actor];
-            match kind {
-                Kind::Task => {
-                    handler.is_none()
-                        && running.map_or(*priority <= cutoff, |task| task == actor)
-                        && !waits(action)
-                }
-                Kind::Interrupt if handler == Some(actor) => true,
-                // A handler cannot wait, so a lock that it uses holds it off altogether.
-                Kind::Interrupt => {
-                    !masked
-                        && handler.is_none_or(|active| *priority < self.actors[active].priority)
-                        && !actions.iter().any(waits)
-                }
-            }
-        };
-        let step = |actor: usize| {
-            let action = next[actor].filter(|action| may_move(actor, action))?;
-            let mut after = at.clone();
-            after.done[actor] += 1;
-            if self.actors[actor].kind == Kind::Task {
-                let keeps = self.rest(&after, actor).first().is_some_and(|next| !next.may_switch);
-                after.running = keeps.then_some(actor);
-            }
-            Some((actor, action.access, after))
-        };
-        everyone.filter_map(step).collect()
     }
 
     pub(super) fn is_finished(&self, at: &Position) -> bool {

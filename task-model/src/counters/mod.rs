@@ -5,6 +5,7 @@
 
 mod group;
 mod hazard;
+mod moves;
 mod protection;
 mod report;
 mod values;

@@ -7,6 +7,8 @@ impl Group {
     /// Whether no wait can be part of a cycle, and no update can have another's write inside it.
     pub(super) fn is_plainly_safe(&self) -> bool {
         let waits_safely = |action: &Action| match action.access {
+            Access::Lock(lock) if self.ceilings[lock].is_some() => true,
+            Access::Lock(_) if action.held.iter().any(|&h| self.ceilings[h].is_some()) => false,
             Access::Lock(lock) => !action.masked && action.held.iter().all(|&held| held < lock),
             _ => true,
         };
@@ -16,7 +18,7 @@ impl Group {
             actor.actions.iter().all(waits_safely)
                 && others.all(|other| {
                     updates.iter().all(|&(counter, span)| {
-                        keeps_out(actor, span, other, counter, self.by_priority)
+                        keeps_out(actor, span, other, counter, self.inherits)
                     })
                 })
         })
@@ -43,24 +45,25 @@ fn keeps_out(
     span: &[Action],
     other: &Actor,
     counter: usize,
-    by_priority: bool,
+    inherits: bool,
 ) -> bool {
-    let cannot_run = |action: &Action| {
+    // A task that holds a lock may run at a priority that it has inherited.
+    let cannot_run = |action: &Action, write: &Action| {
         action.masked
             || match (actor.kind, other.kind) {
                 (Kind::Task, Kind::Task) => {
-                    let outranks = by_priority && actor.priority < other.priority;
+                    let outranks = actor.rank < other.rank && (!inherits || write.held.is_empty());
                     (!action.may_switch || (outranks && !action.yields))
                         && !matches!(action.access, Access::Lock(_))
                 }
                 (Kind::Task, Kind::Interrupt) => false,
                 (Kind::Interrupt, Kind::Task) => true,
-                (Kind::Interrupt, Kind::Interrupt) => actor.priority <= other.priority,
+                (Kind::Interrupt, Kind::Interrupt) => actor.rank <= other.rank,
             }
     };
     other.actions.iter().filter(|action| writes(action, counter)).all(|write| {
         let shares_lock =
             |action: &Action| action.held.iter().any(|lock| write.held.contains(lock));
-        span.iter().all(|action| cannot_run(action) || shares_lock(action))
+        span.iter().all(|action| cannot_run(action, write) || shares_lock(action))
     })
 }

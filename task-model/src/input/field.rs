@@ -1,12 +1,12 @@
-//! The columns of a task table, by the names that people give them.
-
-use super::quantity::Unit;
+//! The columns of a task table, and the words that people use for them.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Field {
     Name,
     Kind,
     Period,
+    /// The period, as how often. A table may have both.
+    Rate,
     Cost,
     MinCost,
     Deadline,
@@ -20,112 +20,156 @@ pub(super) enum Field {
     Remark,
 }
 
-/// Each field's names, in lower case without spaces. The first is the one that messages use.
-const NAMES: [(Field, &[&str]); 13] = [
-    (Field::Name, &["name", "task", "taskname", "function", "thread", "message", "runnable"]),
-    (Field::Kind, &["kind", "type", "tasktype", "interrupt", "isr", "irq"]),
+/// The words of each field, in lower case; a phrase is written without its spaces. The first is the
+/// one that messages use.
+const NAMES: &[(Field, &str)] = &[
+    (Field::Name, "name task function thread message runnable process frame activity"),
+    (Field::Kind, "kind type interrupt isr irq"),
     (
         Field::Period,
-        &["period", "rate", "frequency", "freq", "interval", "cycletime", "mininterarrival", "t"],
+        "period interval cycletime cycle interarrival mininterarrival periodicity mit t ti",
     ),
+    (Field::Rate, "rate frequency freq"),
     (
         Field::Cost,
-        &[
-            "cost",
-            "wcet",
-            "maxcost",
-            "costmax",
-            "wcetmax",
-            "executiontime",
-            "exectime",
-            "runtime",
-            "budget",
-            "maxtime",
-            "worstcaseexecutiontime",
-            "c",
-        ],
+        "cost wcet execution exec runtime budget computation compute processing transmission \
+         duration cputime txtime maxtime c ci",
     ),
-    (
-        Field::MinCost,
-        &["min_cost", "mincost", "costmin", "wcetmin", "bcet", "mintime", "bestcaseexecutiontime"],
-    ),
-    (Field::Deadline, &["deadline", "relativedeadline", "reldeadline", "dl", "d"]),
-    (Field::Priority, &["priority", "prio", "pri"]),
-    (Field::Jitter, &["jitter", "releasejitter", "maxjitter", "j"]),
-    (Field::Offset, &["offset", "phase", "releaseoffset"]),
-    (Field::Critical, &["critical", "criticalsection"]),
-    (Field::Steps, &["steps", "body"]),
-    (Field::Repeat, &["repeat"]),
-    (Field::Remark, &["note", "notes", "comment", "comments", "description", "remark", "remarks"]),
+    (Field::MinCost, "min_cost bcet mintime cmin"),
+    (Field::Deadline, "deadline dl d di"),
+    (Field::Priority, "priority prio pri"),
+    (Field::Jitter, "jitter j ji"),
+    (Field::Offset, "offset phase firstrelease firstarrival"),
+    (Field::Critical, "critical criticalsection"),
+    (Field::Steps, "steps body"),
+    (Field::Repeat, "repeat"),
+    (Field::Remark, "note notes comment comments description desc remark remarks"),
 ];
+
+/// Words that add nothing to the name of any field, and further ones for single fields.
+const FILLERS: &str = "the of in per task tasks job message time case value";
+const OWN_FILLERS: &[(Field, &str)] = &[
+    (Field::Name, "list"),
+    (Field::Period, "initiation activation arrival repetition sampling sample release loop"),
+    (Field::Rate, "activation arrival sampling sample update loop execution run"),
+    (Field::Cost, "measured estimated cpu"),
+    (Field::MinCost, "measured estimated cpu"),
+    (Field::Deadline, "relative rel"),
+    (Field::Priority, "level number static fixed base"),
+    (Field::Jitter, "release queuing queueing activation arrival"),
+    (Field::Offset, "release start initial activation"),
+    (Field::Critical, "section length"),
+];
+
+pub(super) const MOST: &str = "max maximum maximal worst worstcase wc longest";
+pub(super) const LEAST: &str = "min minimum minimal best bestcase bc shortest";
+
+/// Words of which a heading that cannot change the answer is made.
+const DESCRIPTIVE: &str = "id tid no nr num number index row item label title purpose details info \
+    owner author responsible team module component subsystem category file source reference ref \
+    requirement req version revision rev date status criticality asil sil dal safety level stack \
+    size bytes byte words kb kib dlc sender transmitter receiver receivers utilisation utilization \
+    util u load usage cpu percent share";
+
+/// Words that make a figure a typical one, which no worst case depends on.
+const TYPICAL: &str = "avg average mean median typical typ acet";
+
+pub(super) fn is_one_of(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
 
 impl Field {
     pub(super) fn name(self) -> &'static str {
-        NAMES[self as usize].1[0]
+        let names = NAMES.iter().find(|(field, _)| *field == self).map_or("", |(_, names)| names);
+        names.split(' ').next().unwrap_or(names)
     }
 
     /// Every field's name, for a message.
     pub(super) fn all_names() -> String {
-        NAMES.map(|(_, names)| names[0]).join(", ")
+        NAMES.iter().map(|(field, _)| field.name()).collect::<Vec<_>>().join(", ")
     }
 
-    /// The field that an unknown heading seems meant to be. To pass over such a column could
-    /// turn a miss into a pass.
-    pub(super) fn resembling(heading: &str) -> Option<Self> {
-        let word = words(heading).concat();
-        let first = words(heading).into_iter().next()?;
-        let is_near = |name: &&str| {
-            let holds_it = name.len() >= 6 && word.contains(name) && !word.contains("criticality");
-            let is_slip = |word: &str| {
-                name.len() >= 6 && strsim::osa_distance(name, word) <= 1 + name.len() / 8
-            };
-            holds_it || is_slip(&word) || is_slip(&first)
-        };
-        let mut optional =
-            NAMES.iter().filter(|(field, _)| (Self::MinCost..=Self::Repeat).contains(field));
-        optional.find(|(_, names)| names.iter().any(is_near)).map(|(field, _)| *field)
+    /// Whether its cells hold a time or a rate.
+    pub(super) fn is_time(self) -> bool {
+        (Self::Period..=Self::Critical).contains(&self) && self != Self::Priority
     }
-}
 
-/// A column's heading or a TOML key, such as `WCET (us)` or `rate_hz`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Heading {
-    pub(super) field: Field,
-    pub(super) unit: Option<Unit>,
-}
+    fn of_word(word: &str) -> Option<Self> {
+        let is_it = |names: &str| names.split(' ').any(|name| name == word);
+        NAMES.iter().find(|(_, names)| is_it(names)).map(|(field, _)| *field)
+    }
 
-impl Heading {
-    pub(super) fn parse(text: &str) -> Option<Self> {
-        let field = |words: &[String]| {
-            let name = words.concat();
-            NAMES.iter().find(|(_, names)| names.contains(&name.as_str())).map(|(field, _)| *field)
-        };
-        let words = words(text);
-        if let Some(field) = field(&words) {
-            return Some(Self { field, unit: None });
+    /// The field that a heading names, given its words without the unit. Every word must fit, so
+    /// that `absolute deadline` and `priority ceiling` are not taken for less than they say.
+    pub(super) fn named(words: &[String]) -> Option<Self> {
+        if let Some(field) = Self::of_word(&words.concat()) {
+            return Some(field);
         }
-        let (last, name) = words.split_last()?;
-        let unit = Unit::parse(last).filter(|_| !text.contains("mHz"))?;
-        let name = name.strip_suffix(&["in".to_owned()]).unwrap_or(name);
-        let field = if name.is_empty() && matches!(unit, Unit::Hertz(_)) {
-            Field::Period
-        } else {
-            field(name)?
-        };
-        Some(Self { field, unit: Some(unit) })
-    }
-}
-
-/// The words of a heading in lower case, split at punctuation and where a capital begins one.
-fn words(text: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for c in text.chars() {
-        let follows_word = spaced.chars().rev().take(2).filter(|c| c.is_lowercase()).count() == 2;
-        if c.is_uppercase() && follows_word {
-            spaced.push(' ');
+        let has = |list: &str| words.iter().any(|word| is_one_of(list, word));
+        if words.iter().any(|word| Self::of_word(word) == Some(Self::Remark)) {
+            return Some(Self::Remark);
         }
-        spaced.push(c);
+        let (is_most, is_least) = (has(MOST), has(LEAST));
+        let rest: Vec<&str> = (words.iter().map(String::as_str))
+            .filter(|word| !is_one_of(MOST, word) && !is_one_of(LEAST, word))
+            .collect();
+        let fits = |field: &Self| {
+            let own = OWN_FILLERS.iter().find(|(f, _)| f == field).map_or("", |(_, words)| words);
+            let is_filler = |word: &str| is_one_of(FILLERS, word) || is_one_of(own, word);
+            let names_it = |word: &str| Self::of_word(word) == Some(*field);
+            // Words such as `run time` and `inter-arrival` count as one.
+            let (mut rest, mut is_named) = (&rest[..], false);
+            while let [word, after @ ..] = rest {
+                let is_pair = !after.is_empty() && names_it(&rest[..2].concat());
+                if !is_pair && !names_it(word) && !is_filler(word) {
+                    return false;
+                }
+                is_named |= is_pair || names_it(word);
+                rest = &after[usize::from(is_pair)..];
+            }
+            is_named
+        };
+        let field = NAMES.iter().map(|(field, _)| *field).find(fits);
+        let is_best_cost =
+            is_least && rest.iter().any(|word| Self::of_word(word) == Some(Self::MinCost));
+        match (field.or(is_best_cost.then_some(Self::MinCost))?, is_most, is_least) {
+            (field, false, false) => Some(field),
+            (field @ (Self::Cost | Self::Jitter | Self::Critical | Self::Rate), true, false) => {
+                Some(field)
+            }
+            (Self::Cost | Self::MinCost, false, true) => Some(Self::MinCost),
+            (Self::Period, false, true) => Some(Self::Period),
+            _ => None,
+        }
     }
-    let words = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+
+    /// Whether a heading of these words, without its unit, plainly cannot change the answer.
+    pub(super) fn is_descriptive(words: &[String]) -> bool {
+        let is_label = |word: &String| is_one_of(DESCRIPTIVE, word);
+        let adds_nothing =
+            |word: &String| is_one_of(FILLERS, word) || Self::of_word(word) == Some(Self::Name);
+        let others: Vec<String> =
+            words.iter().filter(|w| !is_one_of(TYPICAL, w)).cloned().collect();
+        let is_typical_cost = others.len() < words.len()
+            && (others.iter().all(adds_nothing) || Self::named(&others) == Some(Self::Cost));
+        // `CPU` alone may say which processor a task runs on.
+        let labels = others.iter().filter(|word| is_label(word) && *word != "cpu").count();
+        let names_a_cpu = others.iter().any(|word| word == "cpu")
+            && others.iter().any(|word| is_one_of("id no nr num number index name", word));
+        is_typical_cost
+            || (labels > 0 && !names_a_cpu && others.iter().all(|w| is_label(w) || adds_nothing(w)))
+    }
+
+    /// The field that a heading of these words seems meant to be.
+    pub(super) fn resembling(words: &[String]) -> Option<Self> {
+        let whole = words.concat();
+        let is_near = |name: &str| {
+            let is_slip = |word: &String| strsim::osa_distance(name, word) <= 1 + name.len() / 8;
+            name.len() >= 6
+                && (whole.contains(name) || is_slip(&whole) || words.iter().any(is_slip))
+        };
+        let mut fields =
+            NAMES.iter().filter(|(field, _)| (Self::Period..Self::Remark).contains(field));
+        fields.find(|(_, names)| names.split(' ').any(is_near)).map(|(field, _)| *field)
+    }
 }

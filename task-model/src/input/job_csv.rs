@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use evidence::InputError;
 
-use super::field::{Field, Heading};
+use super::MostUrgent;
+use super::Settings;
+use super::field::{Field, is_one_of};
+use super::heading::{Heading, words};
 use super::quantity::Decimal;
 use super::rows::{MOST_TITLE_ROWS, Rows, SEPARATORS};
 use crate::jobs::{Job, JobSet, MAX_JOBS};
@@ -20,15 +23,83 @@ const COLUMNS: [&str; 8] = [
     "Priority",
 ];
 
-pub(super) fn read(text: &str) -> Result<JobSet, InputError> {
-    let widest = |&separator: &u8| first_job(text, separator).map(|rows| numbers(&rows));
-    let separator = SEPARATORS.into_iter().rev().max_by_key(widest).unwrap_or(b',');
-    let mut rows = first_job(text, separator).ok_or_else(|| {
-        InputError::new(
-            "found neither a task table, whose header has name, period and cost, nor a job set, \
-             whose rows have eight integers",
-        )
-    })?;
+/// The separator of the text, if it is a job set.
+///
+/// It is one if its header names a job's id and arrivals. Under other headings, or none, the first
+/// row of numbers must have about eight, and no heading may be one that only a task table has.
+pub(super) fn separator(text: &str) -> Result<Option<u8>, InputError> {
+    let width = |&separator: &u8| first_job(text, separator).map(|rows| numbers(&rows));
+    let separator = SEPARATORS.into_iter().rev().max_by_key(width).unwrap_or(b',');
+    let (mut rows, mut names_jobs) = (Rows::new(text, separator), false);
+    for _ in 0..MOST_TITLE_ROWS {
+        if rows.advance() != Ok(true) || numbers(&rows) >= 3 {
+            break;
+        }
+        // A title is no header.
+        if rows.cells().filter(|cell| !cell.is_empty()).count() < 3 {
+            continue;
+        }
+        if rows.cells().any(is_only_in_tables) {
+            return Ok(None);
+        }
+        let has = |list| rows.cells().flat_map(words).any(|word| is_one_of(list, &word));
+        if has("predecessor pred from") && has("successor succ to") {
+            return Err(rows.fault("these are precedence constraints, which are not supported"));
+        }
+        let names = |position| rows.cells().any(|cell| position_of(cell) == Some(position));
+        names_jobs = names(1) && (names(2) || names(3));
+    }
+    let is_wide = width(&separator).is_some_and(|width| names_jobs || width >= COLUMNS.len() - 1);
+    Ok(is_wide.then_some(separator))
+}
+
+fn is_only_in_tables(title: &str) -> bool {
+    let field = Heading::parse(title).map(|heading| heading.field);
+    let is_periodic = field.or_else(|| Heading::resembles(title)).is_some_and(|field| {
+        matches!(field, Field::Period | Field::Rate | Field::Jitter | Field::Offset | Field::Steps)
+    });
+    // `T` and `J` may stand for the ids, and `Tmin` for the start of a range.
+    is_periodic && title.len() > 2 && position_of(title).is_none()
+        || words(title).contains(&"hz".into())
+}
+
+/// The column of a job set that a heading names, if it names one.
+fn position_of(title: &str) -> Option<usize> {
+    let name = words(title).concat();
+    let ends = [("min", 0), ("max", 1), ("earliest", 0), ("latest", 1)];
+    let ranged = ends.into_iter().find_map(|(end, step)| {
+        let stem = name.strip_suffix(end).or_else(|| name.strip_prefix(end))?;
+        let is_arrival = is_one_of("arrival release releasetime arrivaltime r a", stem);
+        is_arrival.then_some(2 + step).or(is_one_of("cost c", stem).then_some(4 + step))
+    });
+    ranged.or(match (name.as_str(), Heading::parse(title).map(|heading| heading.field)) {
+        ("taskid" | "tid", _) => Some(0),
+        ("jobid" | "jid" | "job", _) => Some(1),
+        ("bcet", _) => Some(4),
+        ("wcet", _) => Some(5),
+        (_, Some(Field::Deadline)) => Some(6),
+        (_, Some(Field::Priority)) => Some(7),
+        _ => None,
+    })
+}
+
+/// Refuses settings that a job set would not follow.
+pub(super) fn check_settings(settings: &Settings) -> Result<(), InputError> {
+    if settings.policy.is_some()
+        || settings.switching.is_some()
+        || settings.rtos.is_some()
+        || settings.most_urgent == Some(MostUrgent::Highest)
+    {
+        return Err(InputError::new(
+            "this is a job set, in which the lowest Priority runs first, without preemption; \
+             --policy, --preemptive, --rtos and --most-urgent are for task tables",
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn read(text: &str, separator: u8) -> Result<JobSet, InputError> {
+    let mut rows = first_job(text, separator).expect("the separator was chosen for its first job");
     let margin = rows.cells().take_while(|cell| cell.is_empty()).count();
     let width = rows.cells().count();
     let margin = margin.min(width.saturating_sub(COLUMNS.len()));
@@ -44,14 +115,14 @@ pub(super) fn read(text: &str) -> Result<JobSet, InputError> {
             Err(_) if is_header_again() => {}
             Err(fault) => return Err(fault),
         }
-        if jobs.len() > MAX_JOBS || !rows.advance() {
+        if jobs.len() > MAX_JOBS || !rows.advance()? {
             break;
         }
     }
     JobSet::new(jobs).map_err(|(index, message)| {
         let mut rows = first_job(text, separator).expect("it was found before");
         for _ in 0..index {
-            while rows.advance() && job(&rows, margin..width).is_err() {}
+            while rows.advance() == Ok(true) && job(&rows, margin..width).is_err() {}
         }
         rows.fault(message)
     })
@@ -66,7 +137,7 @@ fn numbers(rows: &Rows<'_>) -> usize {
 fn first_job(text: &str, separator: u8) -> Option<Rows<'_>> {
     let mut rows = Rows::new(text, separator);
     for _ in 0..MOST_TITLE_ROWS {
-        if !rows.advance() {
+        if rows.advance() != Ok(true) {
             break;
         }
         if numbers(&rows) >= 3 {
@@ -79,21 +150,15 @@ fn first_job(text: &str, separator: u8) -> Option<Rows<'_>> {
 /// The row above the first job. Its wording is free, but must not contradict the positions.
 fn header(text: &str, separator: u8, margin: usize) -> Result<Option<Vec<String>>, InputError> {
     let (mut rows, mut header) = (Rows::new(text, separator), None);
-    while rows.advance() && numbers(&rows) < 3 {
+    while rows.advance()? && numbers(&rows) < 3 {
         let cells: Vec<String> = rows.cells().map(str::to_owned).collect();
         if cells.iter().filter(|cell| !cell.is_empty()).count() < COLUMNS.len() {
             continue;
         }
         for (column, cell) in cells.iter().enumerate().skip(margin) {
-            let words = cell.to_lowercase().replace(['_', '-'], " ");
-            let position = match Heading::parse(cell).map(|heading| heading.field) {
-                Some(Field::Deadline) => Some(6),
-                Some(Field::Priority) => Some(7),
-                _ => COLUMNS.iter().position(|name| name.eq_ignore_ascii_case(&words)),
-            };
-            if position.is_some_and(|position| position + margin != column) {
+            if position_of(cell).is_some_and(|position| position + margin != column) {
                 let message = format!("a job set's columns go by position: {}", COLUMNS.join(", "));
-                return Err(InputError::at(rows.cell_span(column), message));
+                return Err(rows.row().fault_at(column, message));
             }
         }
         header = Some(cells);
@@ -113,8 +178,7 @@ fn job(rows: &Rows<'_>, columns: Range<usize>) -> Result<Job, InputError> {
             return Err(rows.fault(format!("{name} is missing; a job has {}", COLUMNS.join(", "))));
         };
         let number = cell.parse().or_else(|_| Decimal::parse(cell, false)?.integer());
-        *value = number
-            .map_err(|cause| InputError::at(rows.cell_span(column), format!("{name}: {cause}")))?;
+        *value = number.map_err(|cause| rows.row().fault_at(column, format!("{name}: {cause}")))?;
     }
     for (column, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
         // nptest's ninth column is the job's type, where 0 is an ordinary job. Text is a remark.
@@ -127,7 +191,7 @@ fn job(rows: &Rows<'_>, columns: Range<usize>) -> Result<Job, InputError> {
         } else {
             continue;
         };
-        return Err(InputError::at(rows.cell_span(column), message));
+        return Err(rows.row().fault_at(column, message));
     }
     let [task, id, arrival_min, arrival_max, cost_min, cost_max, deadline, priority] = values;
     let (Ok(task), Ok(id)) = (task.try_into(), id.try_into()) else {

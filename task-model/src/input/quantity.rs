@@ -1,6 +1,8 @@
 //! Numbers, times and rates, read exactly.
 
-use crate::Time;
+use std::str::FromStr;
+
+use crate::{Fraction, Time};
 
 /// The longest time in a task table: 30 days.
 pub(super) const MAX_TIME_NS: Time = 30 * 86_400 * 1_000_000_000;
@@ -34,6 +36,51 @@ impl Unit {
             _ => return None,
         })
     }
+}
+
+/// The time that a number without a unit counts, such as `ms`, or `125us` for a tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TimeScale(pub(super) Unit);
+
+impl FromStr for TimeScale {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let format = TimeFormat {
+            unit: None,
+            allows_rate: false,
+            round: Round::Down,
+            points_may_group: false,
+        };
+        match (Unit::parse(text), format.parse_exactly(text)) {
+            (Some(unit @ Unit::Nanoseconds(_)), _) => Ok(Self(unit)),
+            (_, Ok((time @ 1.., Fraction::ZERO))) => Ok(Self(Unit::Nanoseconds(time.into()))),
+            _ => {
+                Err("the unit is ns, us, ms, s, min or h, or a tick's length such as 125us".into())
+            }
+        }
+    }
+}
+
+/// The number and the unit of a cell such as `2.5 ms`.
+fn split_unit(text: &str) -> (&str, &str) {
+    let number = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+    if number.is_empty() { (text, "") } else { (number, text[number.len()..].trim()) }
+}
+
+/// Whether a cell is a number, with or without a unit of time or rate.
+pub(super) fn is_quantity(text: &str) -> bool {
+    let (number, unit) = split_unit(text);
+    number.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        && number.chars().all(|c| c.is_ascii_digit() || c.is_whitespace() || ".,_'eE+-".contains(c))
+        && !number.contains(|c| c == '-' && !number.contains(['e', 'E']))
+        && (unit.is_empty() || Unit::parse(unit).is_some())
+}
+
+/// How many significant digits the number of a cell has, without zeros at either end.
+pub(super) fn significant_digits(text: &str) -> usize {
+    let mantissa = split_unit(text).0.split(['e', 'E']).next().unwrap_or_default();
+    mantissa.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').len()
 }
 
 /// Which way a time that is no whole number of nanoseconds goes.
@@ -121,15 +168,21 @@ pub(super) struct TimeFormat {
 impl TimeFormat {
     /// The nanoseconds of a cell such as `2.5 ms`.
     pub(super) fn parse(&self, text: &str) -> Result<Time, String> {
-        let number = text.trim_end_matches(|c: char| !c.is_ascii_digit());
-        let (number, unit) =
-            if number.is_empty() { (text, "") } else { text.split_at(number.len()) };
+        self.parse_exactly(text).map(|(time, _)| time)
+    }
+
+    /// The same, with the part of a nanosecond that lies beyond the time rounded down.
+    pub(super) fn parse_exactly(&self, text: &str) -> Result<(Time, Fraction), String> {
+        let (number, unit) = split_unit(text);
         let Decimal { numerator, denominator } = Decimal::parse(number, self.points_may_group)?;
-        let unit = match unit.trim() {
+        let unit = match unit {
             "" if numerator == 0 && self.unit.is_none() => Unit::Nanoseconds(1),
             "" => self.unit.ok_or_else(|| {
                 let example = if self.allows_rate { "ms or Hz" } else { "ms or us" };
-                format!("`{text}` has no unit; put one, such as {example}, here or in the heading")
+                format!(
+                    "`{text}` has no unit; put one, such as {example}, here or in the heading, or \
+                     give all times one with --unit"
+                )
             })?,
             unit => Unit::parse(unit).ok_or_else(|| {
                 format!("`{unit}` is not a unit; use ns, us, ms, s, min or h, or Hz for a rate")
@@ -147,9 +200,9 @@ impl TimeFormat {
             }
         };
         fraction
-            .map(|(a, b)| a / b + i128::from(self.round == Round::Up && a % b != 0))
-            .filter(|&time| time <= i128::from(MAX_TIME_NS))
-            .map(|time| time as Time)
+            .map(|(a, b)| (a / b + i128::from(self.round == Round::Up && a % b != 0), a, b))
+            .filter(|&(time, ..)| time <= i128::from(MAX_TIME_NS))
+            .map(|(time, a, b)| (time as Time, Fraction::left_of(a, b)))
             .ok_or_else(|| {
                 format!("`{text}` is past the limit of 30 days, where times would overflow")
             })

@@ -1,18 +1,18 @@
-//! Turns the cells of CSV rows and the keys of TOML tables into a checked task table.
+//! Turns the cells of a row, or the keys of a TOML table, into a checked task.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use evidence::InputError;
+use unicode_normalization::UnicodeNormalization;
 
-use super::Overrides;
-use super::field::{Field, Heading};
-use super::quantity::{Decimal, MAX_TIME_NS, Round, TimeFormat};
+use super::field::Field;
+use super::heading::Heading;
+use super::quantity::{Decimal, MAX_TIME_NS, Round, TimeFormat, TimeScale, significant_digits};
 use super::steps::Body;
-use crate::{Kind, Policy, Step, Switching, Task, TaskTable, Time, Timing};
+use crate::{Fraction, Kind, Step, Task, Time, Timing};
 
-/// The most tasks and handlers in a table.
-pub const MAX_TASKS: usize = 2_000;
+/// How far apart a period and the rate beside it may be, when one is the other rounded.
+const ROUNDING: f64 = 0.05;
 
 /// The most that `repeat` may be.
 const MAX_REPEAT: i64 = 100_000;
@@ -25,6 +25,11 @@ pub(super) struct Cell {
 }
 
 impl Cell {
+    /// Accents are composed, so that names which look the same are the same.
+    pub(super) fn new(heading: Heading, text: &str, span: Range<usize>) -> Self {
+        Self { heading, text: text.nfc().collect(), span }
+    }
+
     fn fault(&self, cause: impl std::fmt::Display) -> InputError {
         InputError::at(self.span.clone(), format!("{}: {cause}", self.heading.field.name()))
     }
@@ -38,31 +43,75 @@ pub(super) struct Record {
 }
 
 impl Record {
-    fn cell(&self, field: Field) -> Option<&Cell> {
+    pub(super) fn cell(&self, field: Field) -> Option<&Cell> {
         self.cells.iter().find(|cell| cell.heading.field == field)
     }
 
     /// A fault in one field, or in the task if it does not have that field.
-    fn fault(&self, field: Field, message: impl Into<String>) -> InputError {
+    pub(super) fn fault(&self, field: Field, message: impl Into<String>) -> InputError {
         InputError::at(self.cell(field).map_or(&self.span, |cell| &cell.span).clone(), message)
     }
 
-    fn time(&self, field: Field) -> Result<Option<Time>, InputError> {
+    fn exact_time(
+        &self,
+        field: Field,
+        scale: Option<TimeScale>,
+    ) -> Result<Option<(Time, Fraction)>, InputError> {
         let Some(cell) = self.cell(field) else { return Ok(None) };
         // What is less than a nanosecond goes the way that cannot hide a miss.
         let grows = matches!(field, Field::Cost | Field::Jitter | Field::Critical);
         let format = TimeFormat {
-            unit: cell.heading.unit,
-            allows_rate: field == Field::Period,
+            unit: cell.heading.unit.or(scale.filter(|_| field != Field::Rate).map(|scale| scale.0)),
+            allows_rate: matches!(field, Field::Period | Field::Rate),
             round: if grows { Round::Up } else { Round::Down },
             points_may_group: self.points_may_group,
         };
-        format.parse(&cell.text).map(Some).map_err(|cause| cell.fault(cause))
+        if field == Field::Rate && format.unit.is_none() && cell.text.parse::<f64>().is_ok() {
+            let cause =
+                format!("`{}` has no unit; put one, such as Hz, here or in the heading", cell.text);
+            return Err(cell.fault(cause));
+        }
+        format.parse_exactly(&cell.text).map(Some).map_err(|cause| cell.fault(cause))
+    }
+
+    /// A field's time in nanoseconds. `scale` is the unit of a number that has none.
+    fn time(&self, field: Field, scale: Option<TimeScale>) -> Result<Option<Time>, InputError> {
+        Ok(self.exact_time(field, scale)?.map(|(time, _)| time))
+    }
+
+    /// The period, from its own cell or from the rate. Where there are both, one has been worked
+    /// out from the other and rounded, so the one with fewer digits counts, or else the shorter.
+    fn period(&self, scale: Option<TimeScale>) -> Result<Option<(Time, Fraction)>, InputError> {
+        let [period, rate] =
+            [Field::Period, Field::Rate].map(|field| self.exact_time(field, scale));
+        let (period, rate) = match (period?, rate?) {
+            (Some(period), Some(rate)) => (period, rate),
+            (period, rate) => return Ok(period.or(rate)),
+        };
+        let text = |field| self.cell(field).map_or("", |cell| &cell.text);
+        let digits = |field| significant_digits(text(field));
+        let finer = digits(Field::Period).max(digits(Field::Rate)) as i32;
+        let tolerance = ROUNDING.min(10f64.powi(1 - finer)) * period.0.min(rate.0) as f64;
+        if period.0.abs_diff(rate.0) as f64 > tolerance + 1.0 {
+            let message = format!(
+                "the period {} and the rate {} disagree; correct one",
+                text(Field::Period),
+                text(Field::Rate)
+            );
+            return Err(self.fault(Field::Rate, message));
+        }
+        let is_period = (digits(Field::Period), period.0) < (digits(Field::Rate), rate.0);
+        Ok(Some(if is_period { period } else { rate }))
     }
 
     fn integer(&self, field: Field) -> Result<Option<i64>, InputError> {
         let Some(cell) = self.cell(field) else { return Ok(None) };
-        let number = Decimal::parse(&cell.text, self.points_may_group).and_then(Decimal::integer);
+        let number = match cell.text.to_lowercase().strip_prefix("0x") {
+            Some(digits) => u32::from_str_radix(digits, 16)
+                .map(i64::from)
+                .map_err(|_| format!("`{}` is not a hexadecimal number of 32 bits", cell.text)),
+            None => Decimal::parse(&cell.text, self.points_may_group).and_then(Decimal::integer),
+        };
         number.map(Some).map_err(|cause| cell.fault(cause))
     }
 
@@ -75,53 +124,65 @@ impl Record {
         }
     }
 
-    fn task(&self) -> Result<Task, InputError> {
+    /// The task, with its priority as the file has it. `scale` is the unit of times that have none.
+    pub(super) fn task(&self, scale: Option<TimeScale>) -> Result<Task, InputError> {
         let name =
             self.cell(Field::Name).ok_or_else(|| self.fault(Field::Name, "name is missing"))?;
-        let kind = self.kind()?;
-        let period = self.time(Field::Period)?;
-        let mut body = Body::new(kind, period.is_some());
-        if let Some(length) = self.time(Field::Critical)? {
-            for step in [Step::EnterCritical, Step::Work(length), Step::LeaveCritical] {
-                body.push(step).map_err(|cause| self.fault(Field::Critical, cause))?;
-            }
-        }
+        let (kind, period) = (self.kind()?, self.period(scale)?);
+        let mut body = Body::new(kind, period.is_some(), scale.map(|scale| scale.0));
         for cell in self.cells.iter().filter(|cell| cell.heading.field == Field::Steps) {
             for step in split_steps(&cell.text) {
                 body.parse(step).map_err(|cause| cell.fault(cause))?;
             }
         }
-        let work = body.work();
-        let steps =
+        let critical = self.time(Field::Critical, scale)?.unwrap_or(0);
+        let work = body.work() + critical;
+        let mut steps =
             body.finish().map_err(|cause| self.fault(Field::Steps, format!("steps: {cause}")))?;
-        let timing = period.map(|period| self.timing(period, work, &steps)).transpose()?;
-        let is_time = |cell: &Cell| {
-            (Field::Cost..=Field::Critical).contains(&cell.heading.field)
-                && cell.heading.field != Field::Priority
-        };
+        let mut timing =
+            period.map(|period| self.timing(period, work, &steps, scale)).transpose()?;
         let writes = steps.iter().any(|step| !matches!(step, Step::Work(_)));
-        if timing.is_none() && (!writes || self.cells.iter().any(is_time)) {
-            return Err(self.fault(Field::Period, format!("{} has no period", name.text)));
+        let has_times = self.cells.iter().any(|cell| cell.heading.field.is_time());
+        match &mut timing {
+            None if !writes || has_times => {
+                return Err(self.fault(Field::Period, format!("{} has no period", name.text)));
+            }
+            // Steps that state times say what a job does when, and the masking comes before them.
+            Some(_)
+                if critical > 0
+                    && steps.iter().any(|s| matches!(s, Step::Work(_) | Step::Yield)) =>
+            {
+                steps.splice(..0, [Step::EnterCritical, Step::Work(critical), Step::LeaveCritical]);
+            }
+            Some(timing) => timing.critical = critical,
+            None => {}
         }
         let repeat = self.integer(Field::Repeat)?.unwrap_or(1);
         if !(1..=MAX_REPEAT).contains(&repeat) {
             return Err(self.fault(Field::Repeat, format!("repeat must be from 1 to {MAX_REPEAT}")));
         }
         let priority = self.integer(Field::Priority)?.unwrap_or(0);
-        Ok(Task { name: name.text.clone(), kind, priority, timing, steps, repeat: repeat as u32 })
+        Ok(Task { kind, priority, timing, steps, repeat: repeat as u32, ..Task::new(&name.text) })
     }
 
-    fn timing(&self, period: Time, work: Time, steps: &[Step]) -> Result<Timing, InputError> {
+    fn timing(
+        &self,
+        (period, period_fraction): (Time, Fraction),
+        work: Time,
+        steps: &[Step],
+        scale: Option<TimeScale>,
+    ) -> Result<Timing, InputError> {
+        let time = |field| self.time(field, scale);
         let is_stated = self.cell(Field::Steps).is_some() && work > 0;
-        let cost = self.time(Field::Cost)?.or(is_stated.then_some(work));
+        let cost = time(Field::Cost)?.or(is_stated.then_some(work));
         let cost = cost.ok_or_else(|| self.fault(Field::Cost, "cost is missing"))?;
         let timing = Timing {
-            period,
-            cost,
-            min_cost: self.time(Field::MinCost)?.unwrap_or(0),
-            deadline: self.time(Field::Deadline)?.unwrap_or(period),
-            jitter: self.time(Field::Jitter)?.unwrap_or(0),
-            offset: self.time(Field::Offset)?,
+            period_fraction,
+            min_cost: time(Field::MinCost)?.unwrap_or(0),
+            deadline: time(Field::Deadline)?.unwrap_or(period),
+            jitter: time(Field::Jitter)?.unwrap_or(0),
+            offset: time(Field::Offset)?,
+            ..Timing::new(period, cost)
         };
         let (field, message) = if period == 0 {
             (Field::Period, "period must be at least 1 ns")
@@ -154,104 +215,4 @@ fn split_steps(text: &str) -> impl Iterator<Item = &str> {
     let ends = text.match_indices([';', ',', '\n']).filter(is_break).map(|(at, _)| at);
     ends.chain([text.len()])
         .scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
-}
-
-/// The settings and counters of a table, before its tasks are added.
-#[derive(Default)]
-pub(super) struct Preamble {
-    pub(super) policy: Policy,
-    pub(super) switching: Switching,
-    pub(super) counters: BTreeMap<String, (i64, Range<usize>)>,
-    pub(super) notes: Vec<String>,
-}
-
-pub(super) fn assemble(
-    preamble: Preamble,
-    records: &[Record],
-    overrides: Overrides,
-) -> Result<(TaskTable, Vec<String>), InputError> {
-    if let Some(extra) = records.get(MAX_TASKS) {
-        return Err(extra.fault(Field::Name, format!("a table may have at most {MAX_TASKS} tasks")));
-    }
-    let policy = overrides.policy.unwrap_or(preamble.policy);
-    let switching = overrides.switching.unwrap_or(preamble.switching);
-    if (policy, switching) == (Policy::Superloop, Switching::Preemptive) {
-        return Err(InputError::new("a superloop cannot be preemptive"));
-    }
-    let mut tasks = records.iter().map(Record::task).collect::<Result<Vec<_>, _>>()?;
-    let Some(first) = tasks.first() else { return Err(InputError::new("the table has no tasks")) };
-    let mut names = BTreeSet::new();
-    for (task, record) in tasks.iter().zip(records) {
-        if !names.insert(&task.name) {
-            return Err(
-                record.fault(Field::Name, format!("the name {} is already taken", task.name))
-            );
-        }
-        if task.timing.is_some() != first.timing.is_some() {
-            let message = format!(
-                "only one of {} and {} has a period; give all tasks one, or none",
-                first.name, task.name
-            );
-            return Err(record.fault(Field::Period, message));
-        }
-    }
-    let mut notes = preamble.notes;
-    let is_timed = first.timing.is_some();
-    let lacks = |field| {
-        tasks
-            .iter()
-            .zip(records)
-            .filter(move |(task, record)| task.kind == Kind::Task && record.cell(field).is_none())
-    };
-    if is_timed && policy == Policy::FixedPriority && lacks(Field::Priority).count() > 1 {
-        notes.push("No priorities are given, so the shortest deadline goes first.".to_owned());
-    }
-    for kind in [Kind::Interrupt, Kind::Task] {
-        let mut own: Vec<_> =
-            tasks.iter_mut().zip(records).filter(|(task, _)| task.kind == kind).collect();
-        if kind == Kind::Interrupt || policy == Policy::FixedPriority {
-            complete_priorities(&mut own)?;
-        }
-        // Beside a task that has an offset, one that has none starts at zero. A handler stays free.
-        if kind == Kind::Task && own.iter().any(|(_, record)| record.cell(Field::Offset).is_some())
-        {
-            for timing in own.iter_mut().filter_map(|(task, _)| task.timing.as_mut()) {
-                timing.offset.get_or_insert(0);
-            }
-        }
-    }
-    let mut counters = BTreeMap::new();
-    for (name, (value, span)) in preamble.counters {
-        let uses =
-            |step: &Step| matches!(step, Step::Read(used) | Step::Write(used) if *used == name);
-        if !tasks.iter().flat_map(|task| &task.steps).any(uses) {
-            return Err(InputError::at(
-                span,
-                format!("no step reads or writes the counter {name}"),
-            ));
-        }
-        counters.insert(name, value);
-    }
-    Ok((TaskTable { policy, switching, tasks, counters }, notes))
-}
-
-/// With no priorities given, timed tasks go by deadline and then by row, and all else is equal.
-fn complete_priorities(own: &mut [(&mut Task, &Record)]) -> Result<(), InputError> {
-    let has_priority = |record: &Record| record.cell(Field::Priority).is_some();
-    if own.iter().any(|(_, record)| has_priority(record)) {
-        return match own.iter().find(|(_, record)| !has_priority(record)) {
-            Some((task, record)) => Err(record.fault(
-                Field::Priority,
-                format!("{} has no priority, though others do", task.name),
-            )),
-            None => Ok(()),
-        };
-    }
-    own.sort_by_key(|(task, _)| task.timing.map(|timing| timing.deadline));
-    for (priority, (task, _)) in (1..).zip(own) {
-        if task.kind == Kind::Task && task.timing.is_some() {
-            task.priority = priority;
-        }
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::quantity::{Round, TimeFormat};
+use super::quantity::{Round, TimeFormat, Unit};
 use crate::{Kind, Step, Time};
 
 /// The most steps of one task.
@@ -19,6 +19,8 @@ const TIME: TimeFormat =
 pub(super) struct Body {
     kind: Kind,
     is_timed: bool,
+    /// The unit of a time that has none.
+    unit: Option<Unit>,
     steps: Vec<Step>,
     /// The counter that a bare `add`, `subtract` or `set` changes.
     last_read: Option<String>,
@@ -29,11 +31,12 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub(super) fn new(kind: Kind, is_timed: bool) -> Self {
+    pub(super) fn new(kind: Kind, is_timed: bool, unit: Option<Unit>) -> Self {
         let (copies, unwritten) = Default::default();
         Self {
             kind,
             is_timed,
+            unit,
             steps: Vec::new(),
             last_read: None,
             copies,
@@ -50,9 +53,10 @@ impl Body {
                 .map(i64::from)
                 .map_err(|_| format!("`{text}` is not a whole number of at most 32 bits"))
         };
+        let format = TimeFormat { unit: self.unit, ..TIME };
         let work = |words: &[&str]| match words {
             [] => Ok(None),
-            words => TIME.parse(&words.join(" ")).map(|time| Some(Step::Work(time))),
+            words => format.parse(&words.join(" ")).map(|time| Some(Step::Work(time))),
         };
         let verb = verb.to_lowercase();
         let steps: Vec<Step> = match (verb.as_str(), rest) {

@@ -3,11 +3,15 @@
 use evidence::InputError;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use unicode_normalization::UnicodeNormalization;
 
-use super::Overrides;
-use super::field::{Field, Heading};
-use super::record::{Cell, Preamble, Record, assemble};
-use crate::{Switching, TaskTable};
+use super::Settings;
+use super::assemble::Draft;
+use super::field::Field;
+use super::grid::header_score;
+use super::heading::Heading;
+use super::record::{Cell, Record};
+use super::rows::{MOST_TITLE_ROWS, SEPARATORS};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -18,64 +22,69 @@ pub(super) fn is_toml(text: &str) -> bool {
     let is_key = |key: &str| key.trim().chars().all(|c| c.is_alphanumeric() || "_-.\"".contains(c));
     let opens_table = first.starts_with('[')
         && first.split_once(']').is_some_and(|(key, _)| is_key(key.trim_start_matches('[')));
-    // Excel's `sep=;` and a title such as `Rev = B` are followed by rows, not by tables.
+    // Excel's `sep=;`, a title such as `Rev = B` and a table's settings are followed by rows, not by tables.
     let sets_key = first.split_once('=').is_some_and(|(key, _)| is_key(key));
     let has_task = || text.contains("[[task]]");
+    let is_header = |line: &str| header_score(line.split(SEPARATORS.map(char::from))) > 0;
     opens_table
         || has_task()
         || (sets_key
+            && !lines.clone().take(MOST_TITLE_ROWS).any(is_header)
             && (first.contains('[')
                 || lines.any(|line| line.contains('=') || line.starts_with('['))))
 }
 
-pub(super) fn read(
-    text: &str,
-    overrides: Overrides,
-) -> Result<(TaskTable, Vec<String>), InputError> {
+pub(super) fn read(text: &str, settings: &Settings) -> Result<Draft, InputError> {
     let document = DeTable::parse(text)
         .map_err(|error| InputError { message: error.message().to_owned(), span: error.span() })?;
-    let mut preamble = Preamble::default();
-    let mut records = Vec::new();
+    let (mut draft, mut lists) = (Draft::default(), Vec::new());
     for (key, value) in document.get_ref() {
-        let fault = |message: String| InputError::at(value.span(), message);
         match key.get_ref().to_lowercase().as_str() {
-            "policy" => preamble.policy = scalar(value)?.parse().map_err(fault)?,
-            "preemptive" => {
-                let preemptive = value.get_ref().as_bool();
-                if preemptive.ok_or_else(|| fault("preemptive is true or false".into()))? {
-                    preamble.switching = Switching::Preemptive;
-                }
-            }
             "counters" => {
                 for (name, first) in table(value)? {
                     let number = scalar(first)?.parse().map_err(|_| {
                         InputError::at(first.span(), "a counter starts at a whole number")
                     })?;
-                    preamble.counters.insert(name.get_ref().to_string(), (number, name.span()));
+                    draft.counters.insert(name.get_ref().nfc().collect(), (number, name.span()));
                 }
             }
-            "task" | "tasks" => read_tasks(value, None, &mut records)?,
-            "interrupt" | "interrupts" | "isr" => {
-                read_tasks(value, Some("interrupt"), &mut records)?
-            }
+            "task" | "tasks" => lists.push((value, None)),
+            "interrupt" | "interrupts" | "isr" => lists.push((value, Some("interrupt"))),
             "title" | "name" | "description" => {}
             other => {
-                let known = "policy, preemptive, counters, task, interrupt and title";
-                return Err(InputError::at(
-                    key.span(),
-                    format!("unknown key `{other}`; the keys are {known}"),
-                ));
+                for item in items(value) {
+                    let outcome = draft.settings.set(other, &scalar(item).unwrap_or_default());
+                    if !outcome.map_err(|cause| InputError::at(item.span(), cause))? {
+                        let known =
+                            format!("{}, counters, task, interrupt and title", Settings::KEYS);
+                        let message = format!("unknown key `{other}`; the keys are {known}");
+                        return Err(InputError::at(key.span(), message));
+                    }
+                }
             }
         }
     }
-    records.sort_by_key(|record| record.span.start);
-    assemble(preamble, &records, overrides)
+    draft.settings = settings.over(draft.settings);
+    for (list, kind) in lists {
+        read_tasks(list, kind, &draft.settings, &mut draft.records)?;
+    }
+    draft.records.sort_by_key(|record| record.span.start);
+    Ok(draft)
+}
+
+/// The items of an array, or else the one value.
+fn items<'a, 'i>(value: &'a Value<'i>) -> &'a [Value<'i>] {
+    match value.get_ref() {
+        DeValue::Array(items) => items,
+        _ => std::slice::from_ref(value),
+    }
 }
 
 /// Reads `[[task]]` tables, or `[task.NAME]` tables.
 fn read_tasks(
     value: &Value<'_>,
     kind: Option<&str>,
+    settings: &Settings,
     records: &mut Vec<Record>,
 ) -> Result<(), InputError> {
     let entries: Vec<(Option<&str>, &Value<'_>)> = match value.get_ref() {
@@ -86,21 +95,20 @@ fn read_tasks(
         _ => vec![(None, value)],
     };
     for (name, item) in entries {
-        let implied = |field, text: &str| Cell {
-            heading: Heading { field, unit: None },
-            text: text.to_owned(),
-            span: item.span(),
-        };
+        let implied = |field, text: &str| Cell::new(Heading::of(field), text, item.span());
         let mut cells = Vec::from_iter(name.map(|name| implied(Field::Name, name)));
         cells.extend(kind.map(|kind| implied(Field::Kind, kind)));
-        for (key, value) in table(item)? {
+        for (key, value) in table(item)?.iter().filter(|(key, _)| !settings.ignores(key.get_ref()))
+        {
             let fault = |message| InputError::at(key.span(), message);
             let heading = Heading::parse(key.get_ref()).ok_or_else(|| {
-                fault(format!(
-                    "unknown key `{}`; the keys are {}",
-                    key.get_ref(),
-                    Field::all_names()
-                ))
+                let name = key.get_ref();
+                if Settings::default().set(name, "") != Ok(false) {
+                    return fault(format!(
+                        "`{name}` is for the whole table; move it to the top of the file"
+                    ));
+                }
+                fault(format!("unknown key `{name}`; the keys are {}", Field::all_names()))
             })?;
             if heading.field != Field::Remark
                 && cells.iter().any(|cell| cell.heading.field == heading.field)
@@ -110,17 +118,14 @@ fn read_tasks(
                     heading.field.name()
                 )));
             }
-            let values = match value.get_ref() {
-                DeValue::Array(steps) if heading.field == Field::Steps => steps,
-                _ => std::slice::from_ref(value),
+            let values = if heading.field == Field::Steps {
+                items(value)
+            } else {
+                std::slice::from_ref(value)
             };
             for value in values {
                 let text = scalar(value)?;
-                cells.extend((!text.is_empty()).then(|| Cell {
-                    heading,
-                    text,
-                    span: value.span(),
-                }));
+                cells.extend((!text.is_empty()).then(|| Cell::new(heading, &text, value.span())));
             }
         }
         records.push(Record { cells, span: item.span(), points_may_group: false });

@@ -17,5 +17,5 @@ mod witness;
 
 pub use analysis::{Analysis, Finish, Goal, Outcome};
 pub use job::{Job, JobSet, MAX_JOBS, MAX_TIME};
-pub use report::Advice;
+pub use report::{Advice, RESPONSE_TIMES_HEADER};
 pub use simulator::{Draw, Turn};

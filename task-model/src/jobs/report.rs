@@ -7,8 +7,11 @@ use evidence::{Check, Table, TimeUnit};
 use serde_json::{Value, json};
 
 use super::{Analysis, Draw, Finish, Goal, Job, JobSet, Outcome, Turn};
-use crate::story::{Role, Scene, Story};
+use crate::story::{Role, Scene, Story, deadlines, slack_left};
 use crate::{Limits, Time};
+
+/// The first line of a file of response times.
+pub const RESPONSE_TIMES_HEADER: &str = "Task ID, Job ID, BCCT, WCCT, BCRT, WCRT\n";
 
 /// The jobs and states, over all trials, up to which advice comes unasked.
 const UNASKED_STEPS: u64 = 1_000_000;
@@ -81,7 +84,7 @@ impl JobSet {
     /// Those of `out`.
     pub fn write_response_times(&self, finishes: &[Finish], out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::with_capacity(1 << 16, out);
-        out.write_all(b"Task ID, Job ID, BCCT, WCCT, BCRT, WCRT\n")?;
+        out.write_all(RESPONSE_TIMES_HEADER.as_bytes())?;
         let mut digits = itoa::Buffer::new();
         for (job, &Finish { best, worst }) in self.jobs().iter().zip(finishes) {
             out.write_all(digits.format(job.task).as_bytes())?;
@@ -177,7 +180,8 @@ impl JobSet {
             scenes: lead_up.iter().map(scene).collect(),
         };
         let missed = turns.iter().filter(|turn| is_late(turn)).count();
-        check.count("missed", missed as u64).fail(story.finding(missed));
+        let tally = format!("This schedule misses {}.", deadlines(missed));
+        check.count("missed", missed as u64).fail(story.finding(&tally));
         self.list_witness(draws, check);
 
         let Some(limits) = trial_limits else {
@@ -185,21 +189,25 @@ impl JobSet {
             return;
         };
         let mut fixes = Vec::new();
-        if let Some(rule) = self.priority_rule(&limits) {
-            check.note(format!("Fix, checked: set each job's Priority to {rule}."));
-            fixes.push(json!({ "priority": rule }));
+        let left = |(task, slack)| slack_left(&format!("task {task}"), slack, TimeUnit::Ticks);
+        if let Some((rule, tightest)) = self.priority_rule(&limits) {
+            let left = left(tightest);
+            check.note(format!("Fix, checked: set each job's Priority to {rule}. {left}"));
+            fixes.push(json!({ "priority": rule, "slack": tightest.1 }));
         }
         let longest =
             lead_up.iter().max_by_key(|turn| turn.finish - turn.start).map(|turn| turn.job);
         let mut suspects: Vec<u64> =
             blocker.into_iter().chain(longest).map(|job| jobs[job].task).collect();
         suspects.dedup();
-        if let Some((task, cost)) = suspects.iter().find_map(|&t| Some((t, self.cut(t, &limits)?)))
+        if let Some((task, (cost, tightest))) =
+            suspects.iter().find_map(|&t| Some((t, self.cut(t, &limits)?)))
         {
             check.note(format!(
-                "Fix, checked: cut every job of task {task} to a cost of at most {cost}."
+                "Fix, checked: cut every job of task {task} to a cost of at most {cost}. {}",
+                left(tightest)
             ));
-            fixes.push(json!({ "task": task, "cost_max": cost }));
+            fixes.push(json!({ "task": task, "cost_max": cost, "slack": tightest.1 }));
         }
         if fixes.is_empty() {
             check.note("No priority rule and no cut of one task was found that cures every miss.");

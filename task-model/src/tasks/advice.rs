@@ -1,14 +1,15 @@
 //! How far costs may grow, and changes that cure a miss. Each has been through the analysis.
 
 use std::cmp::Reverse;
+use std::mem::take;
 
 use evidence::Verdict;
 use rayon::prelude::*;
 
-use super::Analysis;
 use super::bound::Ask;
-use super::model::Model;
+use super::model::{Model, Part};
 use super::offsets::Graph;
+use super::{Analysis, Upper};
 use crate::budget::{Budget, largest};
 use crate::{Kind, Limits, Policy, TaskTable, Time};
 
@@ -41,6 +42,7 @@ pub struct Cut {
     pub from: Time,
     /// Its length after.
     pub to: Time,
+    part: Part,
 }
 
 /// A change after which no deadline can be missed.
@@ -57,19 +59,41 @@ struct Trials {
     budget: Budget,
     /// What the graph of offsets may take in one trial; zero where it is of no use.
     graph_steps: u64,
+    /// The same for the windows at the offsets.
+    phased_steps: u64,
     memory_bytes: usize,
     ran_out: bool,
 }
 
 impl Trials {
     fn new(analysis: &Analysis, limits: &Limits, steps: u64) -> Self {
-        let graph_steps = match analysis.graph_steps {
+        let allowance = |taken| match taken {
             Some(steps) => GRAPH_STEPS + 2 * steps,
             None if analysis.verdict() == Verdict::Fail => GRAPH_STEPS,
             None => 0,
         };
         let memory_bytes = limits.memory_bytes / rayon::current_num_threads();
-        Self { budget: Budget::new(steps), graph_steps, memory_bytes, ran_out: false }
+        let (graph_steps, phased_steps) =
+            (allowance(analysis.graph_steps), allowance(analysis.phased_steps));
+        Self { budget: Budget::new(steps), graph_steps, phased_steps, memory_bytes, ran_out: false }
+    }
+
+    /// Takes out of `doubtful` the tasks that the windows at the offsets show to be on time.
+    fn clear_by_offsets(&mut self, model: &Model, doubtful: &mut Vec<usize>) {
+        let steps = TRIAL_STEPS * (1 + model.tasks.len() as u64 / 50);
+        let upper = |task| match self.budget.lend(steps, |part| model.bound(task, Ask::Worst, part))
+        {
+            Ok(Some(worst)) => Upper::Within(worst.response),
+            _ => Upper::Unknown,
+        };
+        let mut uppers: Vec<Upper> = (0..model.tasks.len()).map(upper).collect();
+        // Each task gets only a share of what is left.
+        self.budget.lend(4 * self.phased_steps, |part| {
+            model.tighten_by_offsets(&mut uppers, |task| doubtful.contains(&task), part)
+        });
+        self.ran_out |= self.budget.left() < self.phased_steps;
+        let deadline = |task: usize| model.tasks[task].timing.deadline;
+        doubtful.retain(|&task| !matches!(uppers[task], Upper::Within(b) if b <= deadline(task)));
     }
 
     /// Whether the bound for every phasing shows a task to be on time.
@@ -90,13 +114,17 @@ impl Trials {
         let Some(first) = tasks.iter().position(|&task| !self.is_on_time(model, task)) else {
             return true;
         };
-        if self.graph_steps == 0 || !model.has_offsets() {
+        if self.graph_steps + self.phased_steps == 0 || !model.has_offsets() {
             return false;
         }
         let mut doubtful = tasks[first..].to_vec();
         doubtful.retain(|&task| !self.is_on_time(model, task));
-        if doubtful.iter().any(|&task| model.tasks[task].kind == Kind::Interrupt) {
-            return false;
+        if self.phased_steps > 0 {
+            self.clear_by_offsets(model, &mut doubtful);
+        }
+        let is_handler = |&task: &usize| model.tasks[task].kind == Kind::Interrupt;
+        if doubtful.is_empty() || self.graph_steps == 0 || doubtful.iter().any(is_handler) {
+            return doubtful.is_empty();
         }
         self.budget.lend(self.graph_steps, |part| {
             let is_watched = |task| doubtful.contains(&task);
@@ -131,23 +159,23 @@ impl Model {
         let piece = task.longest_piece();
         let mut model = self.clone();
         let mut holds = |trials: &mut Trials, growth: Time, tasks: &[usize]| {
-            model.tasks[grower] = task.resized(piece, task.pieces[piece].length + growth);
+            model.tasks[grower] = task.resized(piece, task.length_of(piece) + growth);
             trials.are_on_time(&model, tasks)
         };
         let most = (task.timing.deadline.min(task.timing.period) - task.timing.cost).max(0);
-        // The bounds come first, so that the graph can only add to what they allow.
-        let graph_steps = std::mem::take(&mut trials.graph_steps);
+        // The bounds come first, so that the offsets can only add to what they allow.
+        let steps = (take(&mut trials.graph_steps), take(&mut trials.phased_steps));
         let mut growth = most;
         for victim in watched.chunks(1) {
             if growth > 0 && !holds(trials, growth, victim) {
                 growth = largest(0, growth - 1, |growth| holds(trials, growth, victim));
             }
         }
-        if self.has_offsets() && graph_steps > 0 {
-            trials.graph_steps = graph_steps;
+        if self.has_offsets() && steps != (0, 0) {
+            (trials.graph_steps, trials.phased_steps) = steps;
             growth = largest(growth, most, |growth| holds(trials, growth, watched));
         }
-        let is_partial = trials.ran_out || (self.has_offsets() && graph_steps == 0);
+        let is_partial = trials.ran_out || (self.has_offsets() && steps == (0, 0));
         (growth > 0 || !is_partial).then_some(Margin { growth, is_partial })
     }
 
@@ -162,16 +190,36 @@ impl Model {
         order.map(Fix::Priorities).into_iter().chain(cuts.map(Fix::Cuts)).collect()
     }
 
+    /// The task that comes closest to its deadline after `fix`, and the slack that it is sure of.
+    pub fn slack_after(&self, table: &TaskTable, fix: &Fix, limits: &Limits) -> (usize, Time) {
+        let mut model = self.clone();
+        match fix {
+            Fix::Priorities(order) => model = in_order(table, order).unwrap_or(model),
+            Fix::Cuts(cuts) => {
+                for cut in cuts {
+                    model.tasks[cut.task] = model.tasks[cut.task].resized(cut.part, cut.to);
+                }
+            }
+        }
+        // The fix has been checked, so a bound that this analysis misses is still within the deadline.
+        let slacks =
+            model.analyse(limits).responses.into_iter().map(|response| match response.upper {
+                Upper::Within(bound) => (response.deadline - bound).max(0),
+                Upper::Unbounded | Upper::Unknown => 0,
+            });
+        slacks.enumerate().min_by_key(|&(_, slack)| slack).unwrap_or_default()
+    }
+
     /// Cuts one piece if that is enough, `blocker` for choice, and otherwise all the longest.
-    fn cuts(&self, blocker: Option<(usize, usize)>, trials: &mut Trials) -> Option<Vec<Cut>> {
+    fn cuts(&self, blocker: Option<(usize, Part)>, trials: &mut Trials) -> Option<Vec<Cut>> {
         let everyone: Vec<usize> = (0..self.tasks.len()).collect();
-        let length = |&(task, piece): &(usize, usize)| self.tasks[task].pieces[piece].length;
-        let mut pieces: Vec<(usize, usize)> = (everyone.iter())
-            .flat_map(|&task| (0..self.tasks[task].pieces.len()).map(move |piece| (task, piece)))
+        let length = |&(task, piece): &(usize, Part)| self.tasks[task].length_of(piece);
+        let mut pieces: Vec<(usize, Part)> = (everyone.iter())
+            .flat_map(|&task| self.tasks[task].parts().map(move |piece| (task, piece)))
             .collect();
         pieces.sort_by_key(|piece| (Some(*piece) != blocker, Reverse(length(piece))));
 
-        let mut cut = |pieces: &[(usize, usize)]| {
+        let mut cut = |pieces: &[(usize, Part)]| {
             let mut holds = |cap: Time| {
                 let mut model = self.clone();
                 for &(task, piece) in pieces.iter().filter(|piece| length(piece) > cap) {
@@ -181,16 +229,16 @@ impl Model {
             };
             let longest = pieces.iter().map(length).max()?;
             let to = (longest > 1 && holds(1)).then(|| largest(1, longest - 1, holds))?;
-            let describe = |at @ &(task, piece): &(usize, usize)| {
-                let name = &self.tasks[task].name;
-                let what = match (&self.tasks[task].pieces[..], piece + 1) {
-                    (all, _) if let Some(section) = &all[piece].section => {
-                        format!("the {section} of {name}")
+            let describe = |at @ &(task, part): &(usize, Part)| {
+                let owner = &self.tasks[task];
+                let what = match (owner.section_of(part), part) {
+                    (Some(section), _) => format!("the {section} of {}", owner.name),
+                    (None, Part::Piece(piece)) if owner.pieces.len() > 1 => {
+                        format!("part {} of {}", piece + 1, owner.name)
                     }
-                    ([_], _) => name.clone(),
-                    (_, number) => format!("part {number} of {name}"),
+                    (None, _) => owner.name.clone(),
                 };
-                Cut { task, what, from: length(at), to }
+                Cut { task, what, from: length(at), to, part }
             };
             Some(pieces.iter().filter(|piece| length(piece) > to).map(describe).collect())
         };
@@ -198,13 +246,18 @@ impl Model {
     }
 }
 
+/// The model of `table` under fixed priorities in this order of task indices, most urgent first.
+fn in_order(table: &TaskTable, order: &[usize]) -> Option<Model> {
+    let mut table = TaskTable { policy: Policy::FixedPriority, ..table.clone() };
+    (0..).zip(order).for_each(|(priority, &task)| table.tasks[task].priority = priority);
+    Model::new(&table)
+}
+
 /// Tries the order of the deadlines, and then Audsley's search, which fills the order from the end.
 fn priority_order(table: &TaskTable, trials: &mut Trials) -> Option<Vec<usize>> {
-    let mut trial = TaskTable { policy: Policy::FixedPriority, ..table.clone() };
-    let mut model = |order: &[usize], trials: &mut Trials| {
+    let model = |order: &[usize], trials: &mut Trials| {
         trials.budget.spend(100 * order.len()).ok()?;
-        (0..).zip(order).for_each(|(priority, &task)| trial.tasks[task].priority = priority);
-        Model::new(&trial)
+        in_order(table, order)
     };
     let kind = |task: usize| table.tasks[task].kind;
     let mut order: Vec<usize> = (0..table.tasks.len()).collect();

@@ -11,7 +11,7 @@ use super::demand::{HORIZON, compare_load, hyperperiod, load};
 use super::model::Model;
 use super::offsets::Graph;
 use super::scenario::Scenario;
-use super::{Run, Schedule};
+use super::{Analysis, Response, Run, Schedule, Upper, Witness};
 use crate::budget::{Budget, Exhausted, largest};
 use crate::{Limits, Time};
 
@@ -26,77 +26,6 @@ const ROUNDS: [usize; 2] = [300, 10_000];
 /// The schedules without progress after which a search starts afresh.
 const PATIENCE: usize = 150;
 
-/// What no response of a task exceeds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Upper {
-    /// This time.
-    Within(Time),
-    /// Nothing: in overload its backlog grows for ever.
-    Unbounded,
-    /// No bound was found.
-    Unknown,
-}
-
-/// What is known of the time from a job's arrival to its finish.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Response {
-    /// No job takes longer.
-    pub upper: Upper,
-    /// A job has taken this long in the simulator.
-    pub reached: Time,
-    /// The task's relative deadline.
-    pub deadline: Time,
-}
-
-impl Response {
-    /// Whether the bound is the true worst case.
-    pub fn is_exact(&self) -> bool {
-        [Upper::Within(self.reached), Upper::Unbounded].contains(&self.upper)
-    }
-
-    /// Whether the task is always on time, can be late, or neither is known.
-    pub fn verdict(&self) -> Verdict {
-        match self.upper {
-            _ if self.reached > self.deadline => Verdict::Fail,
-            Upper::Within(bound) if bound <= self.deadline => Verdict::Pass,
-            Upper::Unbounded => Verdict::Fail,
-            Upper::Within(_) | Upper::Unknown => Verdict::Inconclusive,
-        }
-    }
-}
-
-/// A simulated schedule with a late job.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Witness {
-    /// The schedule.
-    pub schedule: Schedule,
-    /// The index of the late job among its runs.
-    pub late: usize,
-}
-
-/// The answer for a task table.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Analysis {
-    /// One for each task, in the table's order.
-    pub responses: Vec<Response>,
-    /// The share of the processor that is needed.
-    pub load: f64,
-    /// Whether that is more than all of it, so that some deadline is missed sooner or later.
-    pub overloaded: bool,
-    /// The worst miss of the most urgent task that was seen to be late.
-    pub witness: Option<Witness>,
-    /// The steps that the graph of offsets took, if it was completed.
-    pub(super) graph_steps: Option<u64>,
-}
-
-impl Analysis {
-    /// The worst verdict of the tasks.
-    pub fn verdict(&self) -> Verdict {
-        let overload = if self.overloaded { Verdict::Fail } else { Verdict::Pass };
-        self.responses.iter().map(Response::verdict).fold(overload, Verdict::max)
-    }
-}
-
 impl Model {
     /// Works out every task's worst response.
     pub fn analyse(&self, limits: &Limits) -> Analysis {
@@ -105,18 +34,22 @@ impl Model {
             model: self,
             limits,
             starts: Vec::new(),
+            witnessed_in: None,
             found: Analysis {
                 responses: self.timings().map(|timing| unknown(timing.deadline)).collect(),
                 load: load(self.timings()),
                 overloaded: compare_load(self.timings()) == Ordering::Greater,
                 witness: None,
                 graph_steps: None,
+                phased_steps: None,
             },
         };
         analyst.bound_windows();
+        analyst.bound_phases();
         analyst.explore_offsets();
         analyst.replay();
         analyst.search();
+        analyst.follow_backlog();
         let responses = &analyst.found.responses;
         let is_sound = |r: &Response| !matches!(r.upper, Upper::Within(bound) if bound < r.reached);
         assert!(responses.iter().all(is_sound), "a schedule beat its bound: {responses:?}");
@@ -129,6 +62,8 @@ struct Analyst<'a> {
     limits: &'a Limits,
     /// For each task, the scenario that is most likely to be its worst.
     starts: Vec<Scenario>,
+    /// The scenario of the witness.
+    witnessed_in: Option<Scenario>,
     found: Analysis,
 }
 
@@ -157,15 +92,39 @@ impl Analyst<'_> {
                 }
             };
             let guess =
-                Worst { response: 2 * timing.deadline, arrival: -timing.jitter, blocker: None };
+                Worst { response: 2 * timing.deadline, arrival: -timing.jitter, ..Worst::NONE };
             let mut start =
                 Scenario::of_window(self.model, victim, &bound.ok().flatten().unwrap_or(guess));
-            if self.model.timings().any(|timing| timing.offset.is_some()) {
+            if self.model.has_offsets() {
                 let end = start.end + self.settled_by();
                 start = Scenario::of_path(self.model, victim, FxHashMap::default(), end);
                 start.end = self.clipped_end(&start, MOST_PIECES / count.max(50));
             }
             self.starts.push(start);
+        }
+    }
+
+    fn bound_phases(&mut self) {
+        let is_proved = self.found.verdict() == Verdict::Pass;
+        let steps = self.limits.states / if is_proved { SHARPEN_DIVISOR } else { 2 };
+        let mut budget = Budget::new(steps);
+        let mut uppers: Vec<Upper> = self.found.responses.iter().map(|r| r.upper).collect();
+        let worsts = self.model.tighten_by_offsets(&mut uppers, |_| true, &mut budget);
+        if worsts.iter().all(Option::is_some) {
+            self.found.phased_steps = Some(steps - budget.left());
+        }
+        self.found.responses.iter_mut().zip(uppers).for_each(|(r, upper)| r.upper = upper);
+        let mut budget = Budget::new(steps);
+        for (task, worst) in worsts.iter().enumerate() {
+            let Some(worst) = worst else { continue };
+            let scenario = Scenario::of_window(self.model, task, worst);
+            let size = scenario.size(self.model);
+            if size <= MOST_PIECES
+                && self.play(&scenario, &mut budget).is_ok()
+                && size <= MOST_PIECES / worsts.len().max(50)
+            {
+                self.starts[task] = scenario;
+            }
         }
     }
 
@@ -307,6 +266,28 @@ impl Analyst<'_> {
         }
     }
 
+    /// Lets the witness's schedule run on until its backlog has cleared, if that is within reach.
+    fn follow_backlog(&mut self) {
+        let (Some(witness), Some(scenario)) = (&mut self.found.witness, &mut self.witnessed_in)
+        else {
+            return;
+        };
+        let Run { task, arrival, .. } = witness.schedule.runs[witness.late];
+        let response = &mut self.found.responses[task];
+        while witness.backlog_clears_at().is_none() && response.upper != Upper::Unbounded {
+            scenario.end += (scenario.end - arrival).max(1);
+            if scenario.end >= HORIZON / 2 || scenario.size(self.model) > MOST_PIECES {
+                break;
+            }
+            let schedule = scenario.simulate(self.model);
+            let is_it = |run: &Run| (run.task, run.arrival) == (task, arrival);
+            let late =
+                schedule.runs.iter().position(is_it).expect("a longer run has the same jobs");
+            response.reached = schedule.response(&schedule.runs[late]).max(response.reached);
+            *witness = Witness { schedule, late };
+        }
+    }
+
     /// Simulates a scenario, and keeps what it shows of every task.
     fn play(&mut self, scenario: &Scenario, budget: &mut Budget) -> Result<Schedule, Exhausted> {
         budget.spend(scenario.size(self.model).saturating_mul(PIECE_STEPS))?;
@@ -330,6 +311,7 @@ impl Analyst<'_> {
                 merit(&schedule, run) < merit(&w.schedule, &w.schedule.runs[w.late])
             }) {
                 self.found.witness = Some(Witness { schedule: schedule.clone(), late });
+                self.witnessed_in = Some(scenario.clone());
             }
         }
         Ok(schedule)

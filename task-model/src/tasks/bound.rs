@@ -5,8 +5,10 @@
 
 use std::cmp::Ordering;
 
+use super::contention::Contention;
 use super::demand::{HORIZON, Rival, compare_load, drain, finish, hyperperiod};
-use super::model::{Model, Periodic};
+use super::locks::Waiters;
+use super::model::{Level, Model, Periodic};
 use super::{edf, superloop};
 use crate::budget::{Budget, Exhausted};
 use crate::{Kind, Policy, Time};
@@ -36,15 +38,17 @@ pub(super) struct Worst {
     pub(super) response: Time,
     pub(super) arrival: Time,
     pub(super) blocker: Option<Blocker>,
+    /// The instant at which the window opens, if offsets decide it.
+    pub(super) opening: Option<Time>,
 }
 
 impl Worst {
-    pub(super) const NONE: Self = Self { response: -1, arrival: 0, blocker: None };
+    pub(super) const NONE: Self = Self { response: -1, arrival: 0, blocker: None, opening: None };
 
     /// Keeps the worse of this and a job that arrives and finishes at the given instants.
     pub(super) fn consider(&mut self, arrival: Time, finish: Time, blocker: Option<Blocker>) {
         if finish - arrival > self.response {
-            *self = Self { response: finish - arrival, arrival, blocker };
+            *self = Self { response: finish - arrival, arrival, blocker, opening: None };
         }
     }
 
@@ -62,22 +66,30 @@ impl Model {
         budget: &mut Budget,
     ) -> Result<Option<Worst>, Exhausted> {
         budget.spend(4 * self.tasks.len())?;
+        if self.has_lock_cycle() {
+            return Err(Exhausted);
+        }
         match (self.tasks[victim].kind, self.policy) {
+            // Waiting for locks upsets the order of deadlines and of rounds, so any order is allowed.
+            (Kind::Task, Policy::Superloop) if self.waiters == Waiters::Tasks => {
+                fixed_priority(self, victim, ask, budget)?.map(Some).ok_or(Exhausted)
+            }
+            _ if self.waiters == Waiters::Tasks => fixed_priority(self, victim, ask, budget),
             (Kind::Task, Policy::Edf) => edf::bound(self, victim, ask, budget),
             (Kind::Task, Policy::Superloop) => superloop::bound(self, victim, ask, budget),
             _ => fixed_priority(self, victim, ask, budget),
         }
     }
 
-    /// What each of the tasks that `include` picks can do to a window of `victim`.
+    /// What each of the tasks that `include` picks can do to a window of `level` by its ceiling.
     pub(super) fn blockers(
         &self,
-        victim: &Periodic,
+        level: Level,
         include: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = Blocker> {
-        (0..self.tasks.len()).filter(move |&task| include(task)).filter_map(|task| {
+        (0..self.tasks.len()).filter(move |&task| include(task)).filter_map(move |task| {
             // It must have started before the window opened, or it would have lost the decision.
-            let (piece, length) = self.tasks[task].longest_hold(victim.level);
+            let (piece, length) = self.tasks[task].longest_hold(level);
             (length > 1).then_some(Blocker { task, piece, rest: length - 1 })
         })
     }
@@ -92,9 +104,11 @@ pub(super) fn fixed_priority(
 ) -> Result<Option<Worst>, Exhausted> {
     let task = &model.tasks[victim];
     let timing = &task.timing;
-    let as_urgent = model.tasks.iter().filter(|other| other.level <= task.level);
+    let Contention { reach, blocking, blockers } = model.contention(victim);
+    let as_urgent = model.tasks.iter().filter(|other| other.level < reach);
     let timings = as_urgent.clone().map(|other| &other.timing);
     match compare_load(timings.clone()) {
+        Ordering::Greater if reach > task.level + 1 => return Err(Exhausted),
         Ordering::Greater => return Ok(None),
         // The others leave no gap for certain.
         Ordering::Equal if timing.cost == 0 => return Err(Exhausted),
@@ -103,24 +117,23 @@ pub(super) fn fixed_priority(
     let others = as_urgent.filter(|other| !std::ptr::eq(*other, task));
     let mut rivals: Vec<Rival> = others.map(|other| Rival::of(task, other)).collect();
     rivals.sort_unstable_by_key(|rival| rival.entry);
-    let blocker = model
-        .blockers(task, |other| model.tasks[other].level > task.level)
-        .max_by_key(|blocker| blocker.rest);
+    let blocker = blockers.last().copied();
 
     let (mut worst, mut busy_until) = (Worst::NONE, 0);
-    let (mut ahead, mut arrival) = (blocker.map_or(0, |blocker| blocker.rest), -timing.jitter);
+    let (mut ahead, mut arrival) = (blocking, -timing.jitter);
     // A hyperperiod brings no more work than it has room for, so later jobs do no worse.
     let repeats_at = hyperperiod(timings) - timing.jitter;
-    loop {
+    for jobs in 1.. {
         worst.consider(arrival, finish(ahead, timing.cost, &rivals, budget)?, blocker);
-        (ahead, arrival) = (ahead + timing.cost, arrival + timing.period);
+        (ahead, arrival) = (ahead + timing.cost, timing.after(jobs) - timing.jitter);
         if arrival >= HORIZON / 2 {
             return Err(Exhausted);
         }
         busy_until = drain(ahead, &rivals, busy_until, arrival, budget)?;
         budget.spend(1)?;
         if busy_until < arrival || arrival >= repeats_at || worst.answers(ask, task) {
-            return Ok(Some(worst));
+            break;
         }
     }
+    Ok(Some(worst))
 }

@@ -13,9 +13,9 @@ pub(super) const HORIZON: Time = 1 << 59;
 
 /// Work that can get in ahead of the job under analysis.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Rival {
-    pub(super) period: Time,
-    /// How long before the window opens a job may have arrived.
+pub(super) struct Rival<'a> {
+    pub(super) timing: &'a Timing,
+    /// How long before the window opens a job may have arrived; negative if the first comes later.
     pub(super) lead: Time,
     pub(super) cost: Time,
     /// The most of its work that can go first, however long the window.
@@ -24,19 +24,19 @@ pub(super) struct Rival {
     pub(super) entry: Time,
 }
 
-impl Rival {
-    pub(super) fn new(timing: &Timing, entry: Time) -> Self {
-        Self { period: timing.period, lead: timing.jitter, cost: timing.cost, cap: HORIZON, entry }
+impl<'a> Rival<'a> {
+    pub(super) fn new(timing: &'a Timing, entry: Time) -> Self {
+        Self { timing, lead: timing.jitter, cost: timing.cost, cap: HORIZON, entry }
     }
 
     /// `rival` as seen by a job of `victim`.
-    pub(super) fn of(victim: &Periodic, rival: &Periodic) -> Self {
+    pub(super) fn of(victim: &Periodic, rival: &'a Periodic) -> Self {
         Self::new(&rival.timing, victim.last_entry(rival.level))
     }
 
     /// The work released up to and including `instant`.
     fn work(&self, instant: Time) -> Time {
-        ((instant + self.lead) / self.period + 1).saturating_mul(self.cost).min(self.cap)
+        self.timing.arrivals_within(instant + self.lead + 1).saturating_mul(self.cost).min(self.cap)
     }
 }
 
@@ -44,7 +44,7 @@ impl Rival {
 /// or some instant at or past `enough` if that comes first.
 pub(super) fn drain(
     own: Time,
-    rivals: &[Rival],
+    rivals: &[Rival<'_>],
     from: Time,
     enough: Time,
     budget: &mut Budget,
@@ -69,7 +69,7 @@ pub(super) fn drain(
 pub(super) fn finish(
     ahead: Time,
     cost: Time,
-    mut rivals: &[Rival],
+    mut rivals: &[Rival<'_>],
     budget: &mut Budget,
 ) -> Result<Time, Exhausted> {
     let (mut settled, mut instant, mut done) = (ahead, ahead, 0);
@@ -84,7 +84,7 @@ pub(super) fn finish(
 
 /// The share of the processor that the tasks need, roughly.
 pub(super) fn load<'a>(timings: impl Iterator<Item = &'a Timing>) -> f64 {
-    timings.map(|timing| timing.cost as f64 / timing.period as f64).sum()
+    timings.map(Timing::load).sum()
 }
 
 /// How that share compares with the whole processor, exactly.
@@ -94,16 +94,18 @@ pub(super) fn compare_load<'a>(timings: impl Iterator<Item = &'a Timing> + Clone
         return rough.total_cmp(&1.0);
     }
     let add = |(work, span): (BigInt, BigInt), timing: &Timing| {
-        (work * timing.period + &span * timing.cost, span * timing.period)
+        let (cycle, jobs) = timing.cycle();
+        (work * cycle + &span * timing.cost * jobs, span * cycle)
     };
     let (work, span) = timings.fold((0.into(), 1.into()), add);
     work.cmp(&span)
 }
 
-/// The least common multiple of the periods, or [`HORIZON`] if that is less.
+/// The shortest whole time after which the arrivals repeat, or [`HORIZON`] if that is less.
 pub(super) fn hyperperiod<'a>(mut timings: impl Iterator<Item = &'a Timing>) -> Time {
     let lcm = |multiple: Time, timing: &Timing| {
-        let factor = timing.period / num_integer::gcd(multiple, timing.period);
+        let cycle = Time::try_from(timing.cycle().0).ok()?;
+        let factor = cycle / num_integer::gcd(multiple, cycle);
         multiple.checked_mul(factor).filter(|&lcm| lcm < HORIZON)
     };
     timings.try_fold(1, lcm).unwrap_or(HORIZON)

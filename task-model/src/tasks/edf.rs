@@ -58,7 +58,7 @@ struct Search<'a> {
     task: &'a Periodic,
     ask: Ask,
     /// The other tasks and handlers in order of entry, and their indices in the model.
-    rivals: Vec<Rival>,
+    rivals: Vec<Rival<'a>>,
     others: Vec<usize>,
     /// Longest first.
     blockers: Vec<Blocker>,
@@ -67,7 +67,7 @@ struct Search<'a> {
 
 /// How many jobs of a task in the window have a deadline of at most `deadline`.
 fn jobs_due(timing: &Timing, deadline: Time) -> Time {
-    ((deadline - timing.deadline + timing.jitter).div_euclid(timing.period) + 1).max(0)
+    timing.arrivals_within(deadline - timing.deadline + timing.jitter + 1)
 }
 
 impl<'a> Search<'a> {
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
         others.sort_by_key(|&other| task.last_entry(model.tasks[other].level));
         let rivals = others.iter().map(|&other| Rival::of(task, &model.tasks[other])).collect();
         let may_block = |other: usize| other != victim && model.tasks[other].kind == Kind::Task;
-        let mut blockers: Vec<Blocker> = model.blockers(task, may_block).collect();
+        let mut blockers: Vec<Blocker> = model.blockers(task.level, may_block).collect();
         blockers.sort_by_key(|blocker| Reverse(blocker.rest));
         Self { model, task, ask, rivals, others, blockers, worst: Worst::NONE }
     }
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
     /// Considers the task's jobs with deadlines from `first` to `last`.
     fn halve(&mut self, first: Time, last: Time, budget: &mut Budget) -> Result<(), Exhausted> {
         budget.spend(2 * self.model.tasks.len())?;
-        let next_due = |t: &Timing| jobs_due(t, first - 1) * t.period + t.deadline - t.jitter;
+        let next_due = |t: &Timing| t.after(jobs_due(t, first - 1)) + t.deadline - t.jitter;
         let first = self.model.timings_of(Kind::Task).map(next_due).fold(HORIZON, Time::min);
         if first > last || self.worst.answers(self.ask, self.task) {
             return Ok(());
@@ -158,7 +158,7 @@ impl Envelope {
 
     fn new(model: &Model) -> Self {
         let surplus = |timing: &Timing, lag: Time| {
-            let span = (timing.period + timing.jitter - lag).max(0);
+            let span = (timing.period + 1 + timing.jitter - lag).max(0);
             timing.cost as f64 * span as f64 / timing.period as f64
         };
         let tasks = model.timings_of(Kind::Task).map(|timing| surplus(timing, timing.deadline));

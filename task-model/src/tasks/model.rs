@@ -1,8 +1,8 @@
 //! A task table reduced to what decides its schedule.
 
-use std::collections::BTreeMap;
-
-use crate::{Kind, Policy, Step, Switching, Task, TaskTable, Time, Timing};
+use super::locks::{LockId, LockTable, Waiters};
+use super::pieces::{Piece, cut_into_pieces};
+use crate::{Kind, Locks, Policy, Switching, Task, TaskTable, Time, Timing};
 
 /// Urgency, from 0 for the most urgent handler. Under EDF and in a superloop all tasks share one.
 ///
@@ -11,19 +11,6 @@ pub(super) type Level = u32;
 
 /// The ceiling that keeps nobody out.
 pub(super) const OPEN: Level = Level::MAX;
-
-/// A part of a job during which the same others are kept out.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Piece {
-    /// The longest that it runs.
-    pub(super) length: Time,
-    /// The ceiling at the instant before it.
-    pub(super) before: Level,
-    /// The ceiling while it runs.
-    pub(super) during: Level,
-    /// The critical or locked section that it is in, as a phrase.
-    pub(super) section: Option<String>,
-}
 
 /// A task or handler with its timing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +21,8 @@ pub(super) struct Periodic {
     pub(super) timing: Timing,
     /// At least one; their lengths add up to the cost.
     pub(super) pieces: Vec<Piece>,
+    /// A handler cannot wait, so it does not start while one of these is held.
+    pub(super) needs_free: Vec<LockId>,
 }
 
 /// The timed tasks of a table, ready to be simulated or analysed.
@@ -43,47 +32,51 @@ pub struct Model {
     pub(super) tasks: Vec<Periodic>,
     /// The level of the most urgent task, which is below every handler's.
     pub(super) task_level: Level,
+    /// Who can find a lock taken.
+    pub(super) waiters: Waiters,
+    /// Whether the holder of a lock runs in the place of whoever waits for it.
+    pub(super) inherits: bool,
+    pub(super) lock_count: usize,
 }
 
 impl Model {
     /// The model of a table, unless it is empty or a task has no timing.
     pub fn new(table: &TaskTable) -> Option<Self> {
-        let rank = |task: &Task| {
-            let ranked = task.kind == Kind::Interrupt || table.policy == Policy::FixedPriority;
-            (task.kind, if ranked { task.priority } else { 0 })
-        };
-        let mut ranks: Vec<_> = table.tasks.iter().map(rank).collect();
+        let mut ranks: Vec<_> = table.tasks.iter().map(|task| table.rank(task)).collect();
         ranks.sort_unstable();
         ranks.dedup();
-        let level = |task: &Task| ranks.partition_point(|other| *other < rank(task)) as Level;
+        let level = |task: &Task| ranks.partition_point(|rank| *rank < table.rank(task)) as Level;
         let task_level = ranks.partition_point(|(kind, _)| *kind == Kind::Interrupt) as Level;
+        let locks = LockTable::new(table, level, task_level);
 
-        let mut ceilings = BTreeMap::new();
-        for task in &table.tasks {
-            for step in &task.steps {
-                if let Step::Lock(name) = step {
-                    let ceiling = ceilings.entry(name.as_str()).or_insert(OPEN);
-                    *ceiling = level(task).min(*ceiling);
-                }
-            }
-        }
         let periodic = |task: &Task| {
             let (timing, level) = (task.timing?, level(task));
-            let base = match (task.kind, table.switching) {
+            let base = match (task.kind, table.switching_of(task)) {
                 (Kind::Interrupt, _) => level,
                 (Kind::Task, Switching::Cooperative) => task_level,
+                (Kind::Task, Switching::Preemptive) if !table.equals_preempt() => level,
                 (Kind::Task, Switching::Preemptive) => OPEN,
             };
-            let pieces = pieces(&task.steps, timing.cost, base, &ceilings);
-            Some(Periodic { name: task.name.clone(), kind: task.kind, level, timing, pieces })
+            let pieces = cut_into_pieces(&task.steps, timing.cost, base, &locks);
+            let taken = pieces.iter().flat_map(|piece| piece.takes.iter().copied());
+            let needs_free = taken.filter(|_| task.kind == Kind::Interrupt).collect();
+            let (name, kind) = (task.name.clone(), task.kind);
+            Some(Periodic { name, kind, level, timing, pieces, needs_free })
         };
         let tasks = table.tasks.iter().map(periodic).collect::<Option<Vec<_>>>()?;
-        (!tasks.is_empty()).then_some(Self { policy: table.policy, tasks, task_level })
+        (!tasks.is_empty()).then_some(Self {
+            policy: table.policy,
+            tasks,
+            task_level,
+            waiters: locks.waiters,
+            inherits: table.protocol() == Locks::Inheritance && table.policy != Policy::Superloop,
+            lock_count: locks.count(),
+        })
     }
 
-    /// Whether the phasing of the tasks is known.
+    /// Whether the phasing of any task or handler is known.
     pub(super) fn has_offsets(&self) -> bool {
-        self.tasks.iter().any(|task| task.kind == Kind::Task && task.timing.offset.is_some())
+        self.timings().any(|timing| timing.offset.is_some())
     }
 
     /// The timing of everything of one kind.
@@ -96,14 +89,23 @@ impl Model {
     }
 }
 
+/// A part of a task that advice can make longer or shorter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    Piece(usize),
+    /// [`Timing::critical`].
+    Mask,
+}
+
 impl Periodic {
     /// The last point in a job, as work done, at which something of `level` can get in first.
     pub(super) fn last_entry(&self, level: Level) -> Time {
         let (mut done, mut entry) = (0, 0);
+        let may_preempt = level <= self.level;
         for piece in &self.pieces {
-            if level < piece.during && piece.length > 0 {
+            if may_preempt && level < piece.during && piece.length > 0 {
                 entry = done + piece.length - 1;
-            } else if level < piece.before {
+            } else if (may_preempt && level < piece.before) || piece.may_wait {
                 entry = done;
             }
             done += piece.length;
@@ -111,9 +113,9 @@ impl Periodic {
         entry
     }
 
-    /// The first piece and the length of the longest part of a job that keeps `level` out.
+    /// The first piece and the length of the longest part of a job whose ceiling keeps `level` out.
     pub(super) fn longest_hold(&self, level: Level) -> (usize, Time) {
-        let (mut longest, mut current) = ((0, 0), (0, 0));
+        let (mut longest, mut current) = ((0, self.timing.critical), (0, 0));
         for (index, piece) in self.pieces.iter().enumerate() {
             if level < piece.before {
                 current = (index, 0);
@@ -134,59 +136,43 @@ impl Periodic {
     }
 
     /// The first of the longest pieces.
-    pub(super) fn longest_piece(&self) -> usize {
-        (0..self.pieces.len()).min_by_key(|&piece| -self.pieces[piece].length).unwrap_or(0)
+    pub(super) fn longest_piece(&self) -> Part {
+        let pieces = 0..self.pieces.len();
+        Part::Piece(pieces.min_by_key(|&piece| -self.pieces[piece].length).unwrap_or(0))
     }
 
-    /// This task with one piece made longer or shorter.
-    pub(super) fn resized(&self, piece: usize, length: Time) -> Self {
+    pub(super) fn parts(&self) -> impl Iterator<Item = Part> + use<> {
+        let mask = (self.timing.critical > 0).then_some(Part::Mask);
+        (0..self.pieces.len()).map(Part::Piece).chain(mask)
+    }
+
+    pub(super) fn length_of(&self, part: Part) -> Time {
+        match part {
+            Part::Piece(piece) => self.pieces[piece].length,
+            Part::Mask => self.timing.critical,
+        }
+    }
+
+    /// The critical or locked section that a part is in, as a phrase.
+    pub(super) fn section_of(&self, part: Part) -> Option<&str> {
+        match part {
+            Part::Piece(piece) => self.pieces[piece].section.as_deref(),
+            Part::Mask => Some("critical section"),
+        }
+    }
+
+    /// This task with one part made longer or shorter.
+    pub(super) fn resized(&self, part: Part, length: Time) -> Self {
         let mut task = self.clone();
-        task.timing.cost += length - std::mem::replace(&mut task.pieces[piece].length, length);
-        task.timing.min_cost = task.timing.min_cost.min(task.timing.cost);
+        let timing = &mut task.timing;
+        match part {
+            Part::Piece(piece) => {
+                timing.cost += length - std::mem::replace(&mut task.pieces[piece].length, length);
+            }
+            Part::Mask => timing.critical = length,
+        }
+        timing.min_cost = timing.min_cost.min(timing.cost);
+        timing.critical = timing.critical.min(timing.cost);
         task
     }
-}
-
-/// The longest that some pieces run together.
-pub(super) fn length(pieces: &[Piece]) -> Time {
-    pieces.iter().map(|piece| piece.length).sum()
-}
-
-/// Cuts a job into pieces. `base` is its ceiling outside sections and yield points.
-fn pieces(steps: &[Step], cost: Time, base: Level, ceilings: &BTreeMap<&str, Level>) -> Vec<Piece> {
-    let work = |step: &Step| if let Step::Work(length) = step { *length } else { 0 };
-    let unplaced = cost - steps.iter().map(work).sum::<Time>();
-    // Time that no step accounts for goes where it delays this task and others most: ahead of
-    // the yield points if there are any, and otherwise after the sections.
-    let rest = (unplaced > 0).then_some(Step::Work(unplaced));
-    let (first, last) = if steps.contains(&Step::Yield) { (rest, None) } else { (None, rest) };
-
-    let mut pieces: Vec<Piece> = Vec::new();
-    let (mut held, mut depth) = (Vec::<&str>::new(), 0);
-    let (mut before, mut has_run) = (OPEN, false);
-    // The end of a job is a yield point like any other.
-    for step in first.iter().chain(steps).chain(&last).chain([&Step::Yield]) {
-        match step {
-            Step::Lock(name) => held.push(name),
-            Step::Unlock(name) => held.retain(|other| other != name),
-            Step::EnterCritical => depth += 1,
-            Step::LeaveCritical => depth -= 1,
-            _ => {}
-        }
-        let lock = held.iter().min_by_key(|name| ceilings[**name]);
-        let ceiling = if depth > 0 { 0 } else { lock.map_or(OPEN, |name| ceilings[name]) };
-        let during = ceiling.min(base);
-        let yields = *step == Step::Yield;
-        if work(step) > 0 || (yields && !has_run) {
-            let section = match lock {
-                _ if depth > 0 => Some("critical section".to_owned()),
-                lock => lock.map(|name| format!("section under lock {name}")),
-            };
-            pieces.push(Piece { length: work(step), before, during, section });
-            (before, has_run) = (during, true);
-        }
-        before = before.max(if yields { ceiling } else { during });
-        has_run &= !yields;
-    }
-    pieces
 }

@@ -12,7 +12,9 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashMap;
 
 use super::demand::{HORIZON, Rival, compare_load, drain, hyperperiod};
-use super::model::{Model, OPEN, Periodic, length};
+use super::locks::Waiters;
+use super::model::{Model, OPEN, Periodic};
+use super::pieces::length;
 use super::scenario::Choices;
 use crate::budget::{Budget, Exhausted};
 use crate::{Kind, Policy, Time, Timing};
@@ -52,7 +54,7 @@ struct Lane<'a> {
 impl Lane<'_> {
     fn arrival(&self, turn: i64) -> Time {
         let timing = &self.task.timing;
-        timing.offset.unwrap_or(0) + turn / self.stretches.len() as i64 * timing.period
+        timing.offset.unwrap_or(0) + timing.after(turn / self.stretches.len() as i64)
     }
 
     fn stretch(&self, turn: i64) -> usize {
@@ -75,7 +77,11 @@ impl<'a> Graph<'a> {
     /// The unexplored graph, if the model has one that ends.
     pub(super) fn new(model: &'a Model, budget: &mut Budget) -> Option<Self> {
         let handlers = model.timings_of(Kind::Interrupt);
-        if !model.has_offsets() || compare_load(handlers.clone()) != Ordering::Less {
+        let offsets = || model.timings_of(Kind::Task).map(|timing| timing.offset);
+        if offsets().min().flatten().is_none()
+            || model.waiters == Waiters::Tasks
+            || compare_load(handlers.clone()) != Ordering::Less
+        {
             return None;
         }
         let handlers: Vec<Rival> = handlers.map(|timing| Rival::new(timing, 0)).collect();
@@ -114,7 +120,7 @@ impl<'a> Graph<'a> {
     /// The steps that one schedule of one hyperperiod takes, which no complete graph is short of.
     pub(super) fn least_steps(&self) -> u64 {
         let cycle = hyperperiod(self.model.timings_of(Kind::Task));
-        let jobs = self.lanes.iter().map(|lane| (cycle / lane.task.timing.period) as u64);
+        let jobs = self.lanes.iter().map(|lane| lane.task.timing.arrivals_within(cycle) as u64);
         jobs.fold(0, u64::saturating_add).saturating_mul(EDGE_STEPS as u64)
     }
 
@@ -127,7 +133,7 @@ impl<'a> Graph<'a> {
     ) -> Result<(), Exhausted> {
         let cycle = hyperperiod(self.model.timings_of(Kind::Task));
         let turns = |lane: &Lane<'_>| {
-            (cycle / lane.task.timing.period).saturating_mul(lane.stretches.len() as i64)
+            lane.task.timing.arrivals_within(cycle).saturating_mul(lane.stretches.len() as i64)
         };
         let cycle_turns: Vec<i64> = self.lanes.iter().map(turns).chain([0]).collect();
         let cycle_depth = cycle_turns.iter().fold(0, |sum: i64, turns| sum.saturating_add(*turns));

@@ -3,9 +3,9 @@
 use evidence::{Check, Finding, FindingKind, Table, TimeUnit, Verdict};
 use serde_json::{Value, json};
 
-use super::{Analysis, Fix, Margin, Model, Response, Slice, Upper, Witness};
-use crate::story::{self, Role, Scene, Story, list};
-use crate::{Kind, Limits, Policy, TaskTable, Time};
+use super::{Analysis, Fix, Margin, Model, Response, Upper, Witness};
+use crate::story::{self, deadlines, list, slack_left};
+use crate::{Kind, Limits, Policy, TaskTable, Time, Timing};
 
 fn show(time: Time) -> String {
     story::show(time, TimeUnit::Nanoseconds)
@@ -21,7 +21,7 @@ pub fn check_deadlines(table: &TaskTable, limits: &Limits, check: &mut Check) {
         chosen.map(|(task, _)| task.name.clone()).collect::<Vec<_>>()
     };
     let (late, doubtful) = (named(Verdict::Fail), named(Verdict::Inconclusive));
-    let missed = analysis.witness.as_ref().map(|witness| witness.schedule.misses().count());
+    let missed = analysis.witness.as_ref().map(Witness::missed);
     check.count("tasks", model.tasks.len() as u64).count("late_tasks", late.len() as u64);
     check.count("missed", missed.unwrap_or(0) as u64);
 
@@ -34,12 +34,24 @@ pub fn check_deadlines(table: &TaskTable, limits: &Limits, check: &mut Check) {
         check.fail(Finding::new(FindingKind::Overload, message));
     }
     if let Some((witness, missed)) = analysis.witness.as_ref().zip(missed) {
-        check.fail(witness.story(&model).finding(missed));
+        let missed = deadlines(missed);
+        let tally = match witness.backlog_clears_at() {
+            Some(end) => {
+                format!("This schedule misses {missed} before its backlog clears at {}.", show(end))
+            }
+            None => format!(
+                "This schedule misses {missed} in its first {}, and its backlog has not cleared.",
+                show(witness.schedule.end + 1)
+            ),
+        };
+        check.fail(witness.story(&model).finding(&tally));
     }
     if late.len() > 1 {
         check.note(format!("{} tasks can be late: {}.", late.len(), list(late)));
     }
-    if !doubtful.is_empty() {
+    if !doubtful.is_empty() && model.has_lock_cycle() {
+        check.inconclusive("Locks are taken in a circular order, so no wait for one has a bound.");
+    } else if !doubtful.is_empty() {
         check.inconclusive(format!(
             "No bound shows {} to be on time, and no schedule was found that shows otherwise.",
             list(doubtful)
@@ -50,7 +62,10 @@ pub fn check_deadlines(table: &TaskTable, limits: &Limits, check: &mut Check) {
         if fixes.is_empty() {
             check.note("No priority order and no cut was found that cures every miss.");
         }
-        let fixes = fixes.iter().map(|fix| offer(&model, fix, check)).collect();
+        let fixes = fixes
+            .iter()
+            .map(|fix| offer(&model, fix, model.slack_after(table, fix, limits), check))
+            .collect();
         check.details.insert("fixes".to_owned(), Value::Array(fixes));
     }
     let ranks: Vec<_> = model.tasks.iter().filter(|task| task.kind == Kind::Task).collect();
@@ -67,7 +82,8 @@ pub fn check_deadlines(table: &TaskTable, limits: &Limits, check: &mut Check) {
 }
 
 /// Puts a fix in words, and returns it as JSON.
-fn offer(model: &Model, fix: &Fix, check: &mut Check) -> Value {
+fn offer(model: &Model, fix: &Fix, (tightest, slack): (usize, Time), check: &mut Check) -> Value {
+    let left = slack_left(&model.tasks[tightest].name, slack, TimeUnit::Nanoseconds);
     match fix {
         Fix::Priorities(order) => {
             let names: Vec<&str> =
@@ -77,26 +93,37 @@ fn offer(model: &Model, fix: &Fix, check: &mut Check) -> Value {
                 Policy::Edf | Policy::Superloop => "use fixed priorities",
             };
             let order = names.join(", ");
-            check
-                .note(format!("Fix, checked: {change} in this order, most urgent first: {order}."));
-            json!({ "priority_order": names })
+            check.note(format!(
+                "Fix, checked: {change} in this order, most urgent first: {order}. {left}"
+            ));
+            json!({ "priority_order": names, "slack_ns": slack })
         }
         Fix::Cuts(cuts) => {
             let parts = cuts.iter().map(|cut| format!("{} (now {})", cut.what, show(cut.from)));
             let (parts, to) = (parts.collect::<Vec<_>>().join(", "), show(cuts[0].to));
-            check.note(format!("Fix, checked: cut {parts} to {to}."));
+            check.note(format!("Fix, checked: cut {parts} to {to}. {left}"));
             let cuts = cuts.iter().map(|cut| {
                 let task = &model.tasks[cut.task].name;
                 json!({ "task": task, "what": cut.what, "from_ns": cut.from, "to_ns": cut.to })
             });
-            json!({ "cuts": cuts.collect::<Vec<_>>() })
+            json!({ "cuts": cuts.collect::<Vec<_>>(), "slack_ns": slack })
         }
     }
 }
 
 fn tabulate(model: &Model, analysis: &Analysis, margins: &[Option<Margin>], check: &mut Check) {
     let title = format!("Responses, at a load of {:.1}%", 100.0 * analysis.load);
-    let columns = ["task", "deadline", "worst response", "slack", "cost may grow", "answer"];
+    let columns = [
+        "task",
+        "order",
+        "period",
+        "cost",
+        "deadline",
+        "worst response",
+        "slack",
+        "cost may grow",
+        "answer",
+    ];
     let mut table = Table::new(title, &columns);
     let mut tasks = Vec::new();
     for ((task, response), margin) in model.tasks.iter().zip(&analysis.responses).zip(margins) {
@@ -121,9 +148,20 @@ fn tabulate(model: &Model, analysis: &Analysis, margins: &[Option<Margin>], chec
             format!("{}{}", if is_partial { "at least " } else { "" }, show(growth))
         });
         let [slack_cell, growth] = [slack.map(show), growth].map(|cell| cell.unwrap_or("-".into()));
-        table.rows.push(vec![task.name.clone(), show(deadline), worst, slack_cell, growth, answer]);
+        let Timing { period, cost, .. } = task.timing;
+        let order = match (task.kind, model.policy) {
+            (Kind::Interrupt, _) => format!("{}, interrupt", task.level + 1),
+            (Kind::Task, Policy::FixedPriority) => (task.level + 1).to_string(),
+            (Kind::Task, Policy::Edf) => "by deadline".to_owned(),
+            (Kind::Task, Policy::Superloop) => "in turn".to_owned(),
+        };
+        let read = [task.name.clone(), order, show(period), show(cost), show(deadline)];
+        table.rows.push(read.into_iter().chain([worst, slack_cell, growth, answer]).collect());
         tasks.push(json!({
             "name": task.name,
+            "order": task.level + 1,
+            "period_ns": period,
+            "cost_ns": cost,
             "verdict": response.verdict(),
             "worst_response_ns": bound,
             "exact": response.is_exact(),
@@ -135,78 +173,4 @@ fn tabulate(model: &Model, analysis: &Analysis, margins: &[Option<Margin>], chec
     }
     check.exhibit(table);
     check.details.insert("tasks".to_owned(), Value::Array(tasks));
-}
-
-impl Witness {
-    /// The slices without a gap that lead to the late job's finish, or else to its deadline.
-    fn lead_up(&self) -> &[Slice] {
-        let (late, slices) = (&self.schedule.runs[self.late], &self.schedule.slices);
-        let last = slices.iter().rposition(|slice| match late.finish {
-            Some(_) => slice.run == self.late,
-            None => slice.start <= late.deadline,
-        });
-        let slices = &slices[..last.map_or(0, |last| last + 1)];
-        slices.chunk_by(|a, b| a.end == b.start).next_back().unwrap_or_default()
-    }
-
-    fn role(&self, model: &Model, slice: &Slice) -> Role {
-        let (late, run) = (&self.schedule.runs[self.late], &self.schedule.runs[slice.run]);
-        let (own, other) = (model.tasks[late.task].level, model.tasks[run.task].level);
-        let is_lesser = match model.policy {
-            _ if other != own || own < model.task_level => other > own,
-            Policy::FixedPriority => false,
-            Policy::Edf => run.deadline > late.deadline,
-            Policy::Superloop => run.task != late.task && slice.start < late.release,
-        };
-        if slice.run == self.late {
-            Role::Late
-        } else if is_lesser && slice.start < slice.end {
-            Role::Blocker
-        } else {
-            Role::Other
-        }
-    }
-
-    /// The last less urgent slice of the lead-up, and any others that make the late job wait.
-    fn blocking<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a Slice> {
-        let release = self.schedule.runs[self.late].release;
-        let lesser = self.lead_up().iter().filter(|slice| self.role(model, slice) == Role::Blocker);
-        let last = lesser.clone().next_back();
-        lesser.filter(move |slice| Some(*slice) == last || slice.end > release)
-    }
-
-    /// The task and piece that block the late job for longest.
-    pub(super) fn blocker(&self, model: &Model) -> Option<(usize, usize)> {
-        let slice = self.blocking(model).max_by_key(|slice| slice.end - slice.start)?;
-        Some((self.schedule.runs[slice.run].task, slice.piece))
-    }
-
-    fn story(&self, model: &Model) -> Story {
-        let late = &self.schedule.runs[self.late];
-        let blocking: Vec<&Slice> = self.blocking(model).collect();
-        let scene = |slice: &Slice| {
-            let task = &model.tasks[self.schedule.runs[slice.run].task];
-
-            let role = match self.role(model, slice) {
-                Role::Blocker if !blocking.contains(&slice) => Role::Other,
-                role => role,
-            };
-            let label = task.pieces[slice.piece].section.clone();
-            Scene { task: task.name.clone(), label, start: slice.start, end: slice.end, role }
-        };
-        let name = &model.tasks[late.task].name;
-        let subject = match late.release - late.arrival {
-            0 => name.clone(),
-            _ => format!("{name}, due at {},", show(late.arrival)),
-        };
-        Story {
-            unit: TimeUnit::Nanoseconds,
-            task: name.clone(),
-            subject,
-            release: late.release,
-            deadline: late.deadline,
-            finish: late.finish,
-            scenes: self.lead_up().iter().map(scene).collect(),
-        }
-    }
 }

@@ -3,9 +3,11 @@
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
-use super::bound::Worst;
+use super::bound::{Blocker, Worst};
 use super::demand::HORIZON;
-use super::model::{Model, length};
+use super::locks::Waiters;
+use super::model::Model;
+use super::pieces::length;
 use super::{Choice, Run, Schedule};
 use crate::{Kind, Policy, Time, Timing};
 
@@ -27,27 +29,39 @@ pub(super) struct Scenario {
 impl Scenario {
     /// The busy window that a bound describes. Tasks that play no part in it start later.
     pub(super) fn of_window(model: &Model, victim: usize, worst: &Worst) -> Self {
-        let mut blocking = Choice::default();
-        let lead = worst.blocker.map_or(0, |blocker| {
-            let task = &model.tasks[blocker.task];
-            let before = &task.pieces[..blocker.piece];
-            // Under EDF the later a blocker arrives, the later the deadlines that it can block.
-            if model.policy != Policy::Edf {
-                return length(before) + 1;
-            }
-            blocking.savings = before.iter().map(|piece| piece.length).collect();
-            (length(before) - (task.timing.cost - task.timing.min_cost)).max(0) + 1
-        });
-        let opening = model.timings().map(|timing| timing.jitter).fold(lead, Time::max);
         let own = &model.tasks[victim];
-        let mut phases: Vec<Time> = (model.tasks.iter())
-            .map(|task| if task.level > own.level { HORIZON } else { opening - task.timing.jitter })
-            .collect();
-        phases[victim] += (worst.arrival + own.timing.jitter).rem_euclid(own.timing.period);
+        let (reach, blockers) = match model.waiters {
+            Waiters::Nobody => (own.level + 1, Vec::from_iter(worst.blocker)),
+            Waiters::Handlers | Waiters::Tasks => {
+                let contention = model.contention(victim);
+                (contention.reach, contention.blockers)
+            }
+        };
+        let starts: Vec<_> = blockers.iter().map(|blocker| lead_in(model, blocker)).collect();
+        let mut lead: Time = starts.iter().map(|(lead, _)| lead).sum();
+        let earliest = || model.timings().map(|timing| timing.jitter).fold(lead, Time::max);
+        let opening = worst.opening.unwrap_or_else(earliest);
+        let mut phases: Vec<Time> =
+            (model.tasks.iter())
+                .map(|task| {
+                    if task.level < reach { (opening - task.timing.jitter).max(0) } else { HORIZON }
+                })
+                .collect();
+        let shift = worst.arrival + own.timing.jitter;
+        phases[victim] +=
+            shift - own.timing.after(own.timing.arrivals_within(shift + 1) - 1).max(0);
+
+        // Each blocker comes as the one before it has begun its section, and wins a tie with it.
         let mut choices = FxHashMap::default();
-        if let Some(blocker) = worst.blocker {
-            phases[blocker.task] = opening - lead;
-            choices.insert((blocker.task, opening - lead), blocking);
+        for (tie, (blocker, (own_lead, savings))) in (1..).zip(blockers.iter().zip(starts)) {
+            let (timing, start) = (&model.tasks[blocker.task].timing, (opening - lead).max(0));
+            let arrival = timing.offset.map_or(start, |offset| {
+                offset + timing.after(timing.arrivals_within(opening - offset) - 1)
+            });
+            phases[blocker.task] = start;
+            let (delay, masks_at) = (start - arrival, Some(opening - 1));
+            choices.insert((blocker.task, arrival), Choice { delay, savings, tie: -tie, masks_at });
+            lead -= own_lead;
         }
         Self { victim, end: opening + worst.arrival + worst.response, opening, phases, choices }
     }
@@ -61,7 +75,7 @@ impl Scenario {
     pub(super) fn size(&self, model: &Model) -> usize {
         let pieces = model.tasks.iter().zip(&self.phases).map(|(task, &phase)| {
             let span = self.end - task.timing.offset.unwrap_or(phase);
-            let jobs = if span < 0 { 0 } else { span / task.timing.period + 1 };
+            let jobs = task.timing.arrivals_within(span + 1);
             (jobs as usize).saturating_mul(task.pieces.len())
         });
         pieces.fold(model.tasks.len(), usize::saturating_add)
@@ -76,7 +90,7 @@ impl Scenario {
             // The victim loses every tie, and a superloop stands just past it.
             let count = self.phases.len();
             let tie = ((task + count - self.victim - 1) % count) as i64;
-            Choice { delay: self.opening - arrival, savings: Vec::new(), tie }
+            Choice { delay: self.opening - arrival, tie, ..Choice::default() }
         })
     }
 
@@ -102,7 +116,7 @@ impl Scenario {
             let run = rng.choice(&runs[runs.len().saturating_sub(reach)..]).unwrap_or(late);
             let mut choice = next.choice(run.task, run.arrival);
             let task = &model.tasks[run.task];
-            match rng.u8(..8) {
+            match rng.u8(..8 + 2 * u8::from(task.timing.critical > 0)) {
                 0 => choice.delay = [0, task.timing.jitter][rng.usize(..2)],
                 1 => choice.delay = instant - run.arrival,
                 2 => choice.tie = rng.i64(-1..=model.tasks.len() as i64),
@@ -118,7 +132,8 @@ impl Scenario {
                         next.align(model, handler, instant, rng);
                     }
                 }
-                _ => next.align(model, rng.usize(..model.tasks.len()), instant, rng),
+                6 | 7 => next.align(model, rng.usize(..model.tasks.len()), instant, rng),
+                _ => choice.masks_at = (rng.u8(..4) > 0).then_some(instant.min(late.release - 1)),
             }
             if choice != self.choice(run.task, run.arrival) {
                 next.choices.insert((run.task, run.arrival), choice);
@@ -130,10 +145,23 @@ impl Scenario {
 
     /// Has a job of `task` released at `instant` after its longest delay, if its phase is free.
     fn align(&mut self, model: &Model, task: usize, instant: Time, rng: &mut Rng) {
-        let Timing { period, jitter, .. } = model.tasks[task].timing;
+        let timing @ Timing { jitter, .. } = model.tasks[task].timing;
         let arrival = (instant - jitter).max(0);
-        self.phases[task] = if rng.bool() { arrival } else { arrival % period };
+        let earlier = if rng.bool() { 0 } else { timing.arrivals_within(arrival + 1) - 1 };
+        self.phases[task] = arrival - timing.after(earlier);
         self.choices
             .insert((task, arrival), Choice { delay: jitter, ..self.choice(task, arrival) });
     }
+}
+
+/// How long a blocker runs until it has begun its section, and the savings that go with that.
+fn lead_in(model: &Model, blocker: &Blocker) -> (Time, Vec<Time>) {
+    let task = &model.tasks[blocker.task];
+    let before = &task.pieces[..blocker.piece];
+    if model.policy != Policy::Edf {
+        return (length(before) + 1, Vec::new());
+    }
+    // Under EDF the later a blocker arrives, the later the deadlines that it can block.
+    let least = (length(before) - (task.timing.cost - task.timing.min_cost)).max(0);
+    (least + 1, before.iter().map(|piece| piece.length).collect())
 }

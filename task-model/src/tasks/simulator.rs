@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
+use super::locks::Waiters;
 use super::model::{Level, Model, OPEN, Periodic};
 use crate::{Kind, Policy, Time};
 
@@ -14,6 +15,9 @@ pub struct Choice {
     pub savings: Vec<Time>,
     /// Among equals the lowest runs first. An idle superloop stands at the lowest.
     pub tie: i64,
+    /// The job masks interrupts, for its task's [`critical`](crate::Timing::critical) time, when
+    /// it first runs at or after this instant. With none, it does not.
+    pub masks_at: Option<Time>,
 }
 
 /// One job of a [`Schedule`].
@@ -31,6 +35,7 @@ pub struct Run {
     pub finish: Option<Time>,
     savings: Vec<Time>,
     tie: i64,
+    masks_at: Option<Time>,
 }
 
 /// A stretch in which one piece of one job has the processor.
@@ -40,6 +45,8 @@ pub struct Slice {
     pub run: usize,
     /// Which piece of the job.
     pub piece: usize,
+    /// Whether it is the job's [`critical`](crate::Timing::critical) time.
+    pub masked: bool,
     /// Its first instant.
     pub start: Time,
     /// The instant after its last.
@@ -87,19 +94,20 @@ impl Model {
     ) -> Schedule {
         let mut runs = Vec::new();
         for (task, Periodic { timing, pieces, .. }) in self.tasks.iter().enumerate() {
-            let mut arrival = timing.offset.unwrap_or_else(|| phase(task));
+            let first = timing.offset.unwrap_or_else(|| phase(task));
             let mut release = 0;
-            while arrival <= end {
-                let Choice { delay, mut savings, tie } = choose(task, arrival);
+            for job in 0..timing.arrivals_within(end - first + 1) {
+                let arrival = first + timing.after(job);
+                let Choice { delay, mut savings, tie, masks_at } = choose(task, arrival);
                 release = release.max(arrival + delay.clamp(0, timing.jitter));
                 let mut spare = timing.cost - timing.min_cost;
                 for (saving, piece) in savings.iter_mut().zip(pieces) {
                     *saving = (*saving).clamp(0, piece.length.min(spare));
                     spare -= *saving;
                 }
-                let deadline = arrival + timing.deadline;
-                runs.push(Run { task, arrival, release, deadline, finish: None, savings, tie });
-                arrival += timing.period;
+                let (deadline, finish) = (arrival + timing.deadline, None);
+                let masks_at = masks_at.filter(|_| timing.critical > 0);
+                runs.push(Run { task, arrival, release, deadline, finish, savings, tie, masks_at });
             }
         }
         runs.sort_by_key(|run| run.release);
@@ -110,6 +118,8 @@ impl Model {
             ready: BTreeSet::new(),
             holders: Vec::new(),
             polled: None,
+            owners: vec![None; self.lock_count],
+            waiting: Vec::new(),
         };
         processor.run();
         processor.schedule
@@ -136,6 +146,10 @@ struct Processor<'a> {
     holders: Vec<(usize, Level)>,
     /// The task that a superloop ran last, unless it has been idle since.
     polled: Option<usize>,
+    /// The task that holds each lock.
+    owners: Vec<Option<usize>>,
+    /// Tasks that are out of `ready` until some lock is given back.
+    waiting: Vec<Rank>,
 }
 
 impl Processor<'_> {
@@ -167,7 +181,46 @@ impl Processor<'_> {
         }
     }
 
+    /// The task that runs next.
     fn pick(&mut self) -> Option<usize> {
+        loop {
+            let chosen = self.choose()?;
+            if self.model.waiters == Waiters::Nobody {
+                return Some(chosen);
+            }
+            // A chain of holders that is longer than the table is a deadlock.
+            let mut task = chosen;
+            for _ in 0..if self.model.inherits { self.queues.len() } else { 1 } {
+                let Err(owner) = self.take_locks(task) else {
+                    self.holders.retain(|&(holder, _)| holder != task);
+                    return Some(task);
+                };
+                task = owner;
+            }
+            let rank = self.rank(self.queues[chosen].runs[0]);
+            self.ready.remove(&rank);
+            self.waiting.push(rank);
+        }
+    }
+
+    /// Takes the locks that `task` needs to go on, or names the task that it must wait for.
+    fn take_locks(&mut self, task: usize) -> Result<(), usize> {
+        let Periodic { pieces, needs_free, .. } = &self.model.tasks[task];
+        let Queue { piece, progress, .. } = self.queues[task];
+        let is_free =
+            |owner: Option<usize>| owner.filter(|&owner| owner != task).map_or(Ok(()), Err);
+        if (piece, progress) == (0, 0) {
+            needs_free.iter().try_for_each(|&lock| is_free(self.owners[lock]))?;
+        }
+        for &lock in &pieces[piece].takes {
+            is_free(self.owners[lock])?;
+            self.owners[lock] = Some(task);
+        }
+        Ok(())
+    }
+
+    /// The task that the policy and the ceilings choose, whatever locks it needs.
+    fn choose(&mut self) -> Option<usize> {
         let Some(&(level, .., best)) = self.ready.first() else {
             self.polled = None;
             return None;
@@ -196,20 +249,32 @@ impl Processor<'_> {
         let (run, piece) = (queue.runs[0], queue.piece);
         let saving = self.schedule.runs[run].savings.get(piece).copied().unwrap_or(0);
         let done = now + pieces[piece].length - saving - queue.progress;
-        let end = done.min(until);
+        let masks_at = &mut self.schedule.runs[run].masks_at;
+        let masked = masks_at.take_if(|instant| *instant <= now).is_some();
+        let end = done.min(match masked {
+            true => now + self.model.tasks[task].timing.critical,
+            false => masks_at.map_or(until, |instant| instant.min(until)),
+        });
         match self.schedule.slices.last_mut() {
-            Some(last) if (last.run, last.piece) == (run, piece) => last.end = end,
-            _ => self.schedule.slices.push(Slice { run, piece, start: now, end }),
+            Some(last) if (last.run, last.piece, last.masked) == (run, piece, masked) => {
+                last.end = end
+            }
+            _ => self.schedule.slices.push(Slice { run, piece, masked, start: now, end }),
         }
         let ceiling = if end < done {
             queue.progress += end - now;
             pieces[piece].during
         } else {
+            for &lock in &pieces[piece].releases {
+                self.owners[lock] = None;
+                self.ready.extend(self.waiting.drain(..));
+            }
             (queue.piece, queue.progress) = ((piece + 1) % pieces.len(), 0);
             pieces[queue.piece].before
         };
         if ceiling != OPEN {
-            self.holders.push((task, ceiling));
+            let place = self.holders.partition_point(|&(_, other)| other >= ceiling);
+            self.holders.insert(place, (task, ceiling));
         }
         if end == done && piece + 1 == pieces.len() {
             queue.runs.pop_front();

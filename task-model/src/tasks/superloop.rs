@@ -6,7 +6,8 @@ use std::cmp::Ordering;
 
 use super::bound::{Ask, Worst, fixed_priority};
 use super::demand::{HORIZON, Rival, compare_load, drain, finish};
-use super::model::{Model, Periodic, length};
+use super::model::{Model, Periodic};
+use super::pieces::length;
 use crate::budget::{Budget, Exhausted};
 use crate::{Kind, Time};
 
@@ -32,8 +33,8 @@ pub(super) fn bound(
     best.map(Some).ok_or(Exhausted)
 }
 
-fn by_rounds(
-    model: &Model,
+fn by_rounds<'a>(
+    model: &'a Model,
     victim: usize,
     ask: Ask,
     budget: &mut Budget,
@@ -49,7 +50,7 @@ fn by_rounds(
 
     let mut worst = Worst::NONE;
     for earlier in 0..MOST_JOBS {
-        let rival = |other: &Periodic| {
+        let rival = |other: &'a Periodic| {
             let rival = Rival::of(task, other);
             if other.kind == Kind::Interrupt {
                 return rival;
@@ -64,8 +65,8 @@ fn by_rounds(
         let others = model.tasks.iter().filter(|other| !std::ptr::eq(*other, task));
         let mut rivals: Vec<Rival> = others.map(rival).collect();
         rivals.sort_unstable_by_key(|rival| rival.entry);
-        let (ahead, arrival) = (earlier * timing.cost, earlier * timing.period - timing.jitter);
-        let next_arrival = arrival + timing.period;
+        let (ahead, arrival) = (earlier * timing.cost, timing.after(earlier) - timing.jitter);
+        let next_arrival = timing.after(earlier + 1) - timing.jitter;
         if ahead.max(next_arrival) >= HORIZON / 2 {
             break;
         }

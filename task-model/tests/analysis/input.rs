@@ -1,8 +1,12 @@
-use task_model::input::{self, Input, MAX_TASKS, Overrides};
+use task_model::input::{self, Input, MAX_TASKS, MostUrgent, Settings};
 use task_model::{Kind, Step, TaskTable, Timing};
 
+fn lowest_first() -> Settings {
+    Settings { most_urgent: Some(MostUrgent::Lowest), ..Settings::default() }
+}
+
 fn read(text: &str) -> Input {
-    input::read(text, Overrides::default()).unwrap_or_else(|fault| panic!("{fault}: {text}"))
+    input::read(text, &lowest_first()).unwrap_or_else(|fault| panic!("{fault}: {text}"))
 }
 
 fn table(text: &str) -> TaskTable {
@@ -12,7 +16,7 @@ fn table(text: &str) -> TaskTable {
 
 #[track_caller]
 fn assert_refused(text: &str, line: usize, cause: &str) {
-    let fault = input::read(text, Overrides::default()).expect_err(text);
+    let fault = input::read(text, &lowest_first()).expect_err(text);
     assert!(fault.message.contains(cause), "{fault}: {text}");
     assert_eq!(fault.line(text), Some(line), "{fault}: {text}");
 }
@@ -38,8 +42,9 @@ fn a_table_reads_the_same_however_it_is_kept() {
 
 #[test]
 fn parts_of_a_nanosecond_go_the_safe_way() {
-    let timing = table("name,rate,cost\na,3Hz,0.5ns").tasks[0].timing;
-    assert_eq!(timing, Some(Timing::new(333_333_333, 1)));
+    let timing = table("name,rate,cost\na,3Hz,0.5ns").tasks[0].timing.unwrap();
+    assert_eq!((timing.period, timing.deadline, timing.cost), (333_333_333, 333_333_333, 1));
+    assert_eq!([2, 3].map(|periods| timing.after(periods)), [666_666_666, 1_000_000_000]);
 }
 
 #[test]
@@ -93,9 +98,9 @@ fn a_bad_table_is_refused_at_its_line() {
     }
     assert_refused("name;period (us);cost (us)\na;1.000;5", 2, "ambiguous");
     assert_refused("name,period,cost,dedline\na,1s,1ms,2ms", 1, "`deadline`");
-    assert_refused("name,period,cost,deadline (ticks)\na,1s,1ms,2", 1, "`deadline`");
+    assert_refused("name,period,cost,deadline (ticks)\na,1s,1ms,2", 2, "no unit");
     assert_refused("name,period,cost,Blocking\na,1s,1ms,2ms", 1, "`critical` column");
-    assert_refused("name,period,rate,cost\na,1s,1Hz,2ms", 1, "second column");
+    assert_refused("name,period,interval,cost\na,1s,1s,2ms", 1, "second column");
     assert_refused("name,period,deadline\na,1s,2ms", 1, "no `cost` column");
     assert_refused("[[task]]\nname='a'\nperiod='1s'\ncost='1ms'\njiter='1ms'", 5, "unknown key");
     assert_refused("policy='lottery'\n[[task]]", 1, "the policies are");

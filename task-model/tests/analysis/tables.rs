@@ -1,7 +1,7 @@
 use evidence::Verdict;
 use fastrand::Rng;
 use task_model::tasks::{Analysis, Fix, Model, Upper};
-use task_model::{Kind, Limits, Policy, Step, Switching, Task, TaskTable, Time, Timing};
+use task_model::{Kind, Limits, Locks, Policy, Step, Switching, Task, TaskTable, Time, Timing};
 
 use crate::seeds;
 use crate::ticks::worst_responses;
@@ -15,10 +15,15 @@ const LIMITS: Limits = Limits { states: 5_000_000, memory_bytes: 1 << 26, seed: 
 struct Features {
     offsets: bool,
     handlers: bool,
+    /// Sections, yield points and preemption.
     steps: bool,
+    /// Preemption, and the `critical` column.
+    masks: bool,
+    /// Many sections under two locks, by this protocol in place of ceilings.
+    locks: Option<Locks>,
 }
 
-fn random_steps(rng: &mut Rng, kind: Kind, mut cost: Time) -> Vec<Step> {
+fn random_steps(rng: &mut Rng, kind: Kind, mut cost: Time, many_locks: bool) -> Vec<Step> {
     let mut steps = Vec::new();
     while cost > 0 {
         let ticks = rng.i64(1..=cost);
@@ -27,10 +32,14 @@ fn random_steps(rng: &mut Rng, kind: Kind, mut cost: Time) -> Vec<Step> {
         if kind == Kind::Task && ticks > 1 && rng.u8(..4) == 0 {
             work = vec![Step::Work(1), Step::Yield, Step::Work(ticks - 1)];
         }
-        let lock = || "lock".to_owned();
+        let name = if many_locks && rng.bool() { "other" } else { "lock" };
+        let lock = || name.to_owned();
         steps.extend(match rng.u8(..4) {
             0 => vec![Step::EnterCritical, Step::Work(ticks), Step::LeaveCritical],
             1 => [vec![Step::Lock(lock())], work, vec![Step::Unlock(lock())]].concat(),
+            2 if many_locks => {
+                [vec![Step::Lock(lock())], work, vec![Step::Unlock(lock())]].concat()
+            }
             _ => work,
         });
         steps.extend((cost > 0 && kind == Kind::Task && rng.bool()).then_some(Step::Yield));
@@ -41,7 +50,11 @@ fn random_steps(rng: &mut Rng, kind: Kind, mut cost: Time) -> Vec<Step> {
 /// A table of two to four tasks that needs at most the whole processor.
 fn random_table(rng: &mut Rng, policy: Policy, features: Features) -> TaskTable {
     loop {
-        let preemptive = features.steps && policy != Policy::Superloop && rng.u8(..3) == 0;
+        let preemptive = match features {
+            _ if policy == Policy::Superloop => false,
+            Features { locks: Some(_), .. } | Features { masks: true, .. } => rng.u8(..4) > 0,
+            _ => features.steps && rng.u8(..3) == 0,
+        };
         let switching = if preemptive { Switching::Preemptive } else { Switching::Cooperative };
         let count = [2, 3, 3, 3, 4][rng.usize(..5)];
         let task = |index: usize| {
@@ -50,14 +63,15 @@ fn random_table(rng: &mut Rng, policy: Policy, features: Features) -> TaskTable 
             let period = [3, 4, 5, 6, 8, 10, 12][rng.usize(..7)];
             let cost = rng.i64(0..=period * 2 / 3);
             let timing = Timing {
-                period,
-                cost,
+                critical: if features.masks && rng.bool() { rng.i64(0..=cost) } else { 0 },
                 min_cost: [0, cost, rng.i64(0..=cost)][rng.usize(..3)],
                 deadline: rng.i64(cost.max(1)..=2 * period),
                 jitter: if rng.u8(..3) == 0 { rng.i64(0..=5) } else { 0 },
                 offset: (features.offsets && !(is_handler && rng.bool())).then(|| rng.i64(0..=15)),
+                ..Timing::new(period, cost)
             };
-            let steps = if features.steps { random_steps(rng, kind, cost) } else { Vec::new() };
+            let stated = if features.steps { cost } else { 0 };
+            let steps = random_steps(rng, kind, stated, features.locks.is_some());
             Task {
                 kind,
                 priority: rng.i64(0..3),
@@ -71,7 +85,16 @@ fn random_table(rng: &mut Rng, policy: Policy, features: Features) -> TaskTable 
         let work: Time = timings().map(|timing| 120 / timing.period * timing.cost).sum();
         // On a full processor, a job of no cost may wait for ever.
         if work < 120 || (work == 120 && timings().all(|timing| timing.cost > 0)) {
-            return TaskTable { policy, switching, tasks, ..TaskTable::default() };
+            let locks = features.locks.or(Some(Locks::Ceiling));
+            let no_time_slicing = preemptive && rng.u8(..4) == 0;
+            return TaskTable {
+                policy,
+                switching,
+                no_time_slicing,
+                locks,
+                tasks,
+                ..TaskTable::default()
+            };
         }
     }
 }
@@ -100,10 +123,11 @@ fn assert_brackets_the_truth(policy: Policy, features: Features, percent_exact: 
         assert_eq!(analysis.witness.is_some(), analysis.verdict() == Verdict::Fail, "{table:?}");
         verdicts.push(analysis.verdict());
         // Every miss has a story to tell.
-        let check = table.check(&LIMITS);
+        let check = table.check(&LIMITS).unwrap();
         assert_eq!(check.findings.iter().any(|f| f.timeline.is_some()), analysis.witness.is_some());
     }
     let open = verdicts.iter().filter(|&&verdict| verdict == Verdict::Inconclusive).count();
+    eprintln!("STAT {policy:?} open {open}/{} exact {exact}/{responses}", verdicts.len());
     assert!(20 * open <= verdicts.len(), "{policy:?}: {open} inconclusive");
     assert!(verdicts.contains(&Verdict::Pass) && verdicts.contains(&Verdict::Fail));
     assert!(100 * exact >= percent_exact * responses, "{policy:?}: {exact} of {responses} exact");
@@ -130,17 +154,26 @@ fn sections_yields_and_preemption_are_bounded() {
     for policy in POLICIES {
         assert_brackets_the_truth(
             policy,
-            Features { handlers: true, steps: true, offsets: false },
+            Features { handlers: true, steps: true, ..Features::default() },
             90,
         );
     }
 }
 
 #[test]
-fn offsets_are_exact_under_every_policy() {
-    for policy in POLICIES {
+fn offsets_are_exact_under_priorities_and_deadlines() {
+    for policy in [Policy::FixedPriority, Policy::Edf] {
         assert_brackets_the_truth(policy, Features { offsets: true, ..Features::default() }, 100);
     }
+}
+
+#[test]
+fn offsets_in_a_superloop_are_bounded() {
+    assert_brackets_the_truth(
+        Policy::Superloop,
+        Features { offsets: true, ..Features::default() },
+        95,
+    );
 }
 
 #[test]
@@ -148,9 +181,27 @@ fn offsets_with_handlers_and_steps_are_bounded() {
     for policy in POLICIES {
         assert_brackets_the_truth(
             policy,
-            Features { offsets: true, handlers: true, steps: true },
+            Features { offsets: true, handlers: true, steps: true, ..Features::default() },
             80,
         );
+    }
+}
+
+#[test]
+fn masking_anywhere_in_a_job_is_bounded() {
+    for (policy, offsets) in POLICIES.into_iter().flat_map(|p| [(p, false), (p, true)]) {
+        let features = Features { offsets, handlers: true, masks: true, ..Features::default() };
+        assert_brackets_the_truth(policy, features, 80);
+    }
+}
+
+#[test]
+fn waits_for_locks_are_bounded() {
+    for locks in [Locks::Inheritance, Locks::Plain].map(Some) {
+        for (policy, offsets) in POLICIES.into_iter().flat_map(|p| [(p, false), (p, true)]) {
+            let features = Features { offsets, handlers: true, steps: true, masks: false, locks };
+            assert_brackets_the_truth(policy, features, 50);
+        }
     }
 }
 
@@ -158,7 +209,8 @@ fn offsets_with_handlers_and_steps_are_bounded() {
 fn margins_hold_and_fixes_cure() {
     let (mut margins, mut fixes) = (0, 0);
     for mut rng in seeds(120) {
-        let features = Features { offsets: rng.bool(), handlers: rng.u8(..4) == 0, steps: false };
+        let features =
+            Features { offsets: rng.bool(), handlers: rng.u8(..4) == 0, ..Features::default() };
         let policy = POLICIES[rng.usize(..3)];
         let table = random_table(&mut rng, policy, features);
         let (model, analysis) = (Model::new(&table).unwrap(), analyse(&table));

@@ -1,7 +1,7 @@
 //! Every behaviour of a small task table, a tick at a time, until no new state appears.
 
 use rustc_hash::FxHashSet;
-use task_model::{Kind, Policy, Step, Switching, Task, TaskTable, Time, Timing};
+use task_model::{Kind, Locks, Policy, Step, Switching, Task, TaskTable, Time, Timing};
 
 /// Smaller is more urgent. As a ceiling, it lets in only what is smaller.
 type Rank = (u8, i64);
@@ -20,6 +20,8 @@ struct Lane {
     part: usize,
     left: Option<Time>,
     saved: Time,
+    /// The ticks for which the oldest job still masks interrupts, once it has begun to.
+    masked: Option<Time>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -32,6 +34,8 @@ struct Part {
     ticks: Time,
     before: Rank,
     during: Rank,
+    /// The lock without a ceiling that it runs under, and whether it takes it.
+    lock: Option<(Step, bool)>,
 }
 
 struct Explorer<'a> {
@@ -74,28 +78,45 @@ fn parts(table: &TaskTable, task: &Task) -> Vec<Part> {
     let base = match (task.kind, table.switching) {
         (Kind::Interrupt, _) => rank(table, task),
         (Kind::Task, Switching::Cooperative) => HANDLERS,
+        (Kind::Task, _) if table.no_time_slicing && table.policy == Policy::FixedPriority => {
+            rank(table, task)
+        }
         (Kind::Task, Switching::Preemptive) => ANYBODY,
     };
     let (mut parts, mut open, mut before) = (Vec::new(), vec![ANYBODY], ANYBODY);
+    let mut lock = None;
     for step in &task.steps {
         match step {
             Step::EnterCritical => open.push(NOBODY),
             Step::Lock(_) => {
                 let users = table.tasks.iter().filter(|user| user.steps.contains(step));
-                open.extend(users.map(|user| rank(table, user)).min());
+                let top = users.map(|user| rank(table, user)).min().unwrap();
+                let has_ceiling = table.locks == Some(Locks::Ceiling)
+                    || (table.locks == Some(Locks::Inheritance) && top < HANDLERS);
+                open.push(if has_ceiling { top } else { ANYBODY });
+                lock = (!has_ceiling).then(|| (step.clone(), true));
             }
-            Step::LeaveCritical | Step::Unlock(_) => drop(open.pop()),
+            Step::LeaveCritical | Step::Unlock(_) => {
+                open.pop();
+                lock = None;
+            }
             _ => {}
         }
         let held = *open.iter().min().unwrap();
         if let Step::Work(ticks) = *step {
-            parts.push(Part { ticks, before, during: held.min(base) });
+            parts.push(Part { ticks, before, during: held.min(base), lock: lock.clone() });
+            lock.iter_mut().for_each(|(_, takes)| *takes = false);
             before = NOBODY;
         }
         before = before.max(if *step == Step::Yield { held } else { held.min(base) });
     }
     if parts.is_empty() {
-        parts.push(Part { ticks: task.timing.unwrap().cost, before: ANYBODY, during: base });
+        parts.push(Part {
+            ticks: task.timing.unwrap().cost,
+            before: ANYBODY,
+            during: base,
+            lock: None,
+        });
     }
     parts
 }
@@ -122,9 +143,34 @@ impl Explorer<'_> {
         ways
     }
 
+    /// Who holds a lock that `task` needs now. A handler needs all of its own in order to start.
+    fn awaited(&self, state: &State, task: usize) -> Option<usize> {
+        let (lane, parts) = (&state.lanes[task], &self.parts[task]);
+        let starts = self.table.tasks[task].kind == Kind::Interrupt && lane.part == 0;
+        let wanted = if starts { parts } else { &parts[lane.part..=lane.part] };
+        let holds = |&other: &usize| {
+            let lane = &state.lanes[other];
+            self.parts[other][lane.part].lock.as_ref().is_some_and(|(held, takes)| {
+                (lane.left.is_some() || !takes)
+                    && wanted.iter().any(|part| part.lock.as_ref().is_some_and(|l| l.0 == *held))
+            })
+        };
+        (0..state.lanes.len()).filter(|&other| other != task && lane.left.is_none()).find(holds)
+    }
+
     /// Everyone who may have the processor now.
     fn choices(&self, state: &State) -> Vec<usize> {
-        let ready = || (0..state.lanes.len()).filter(|&task| state.lanes[task].released > 0);
+        let turns = self.turns(state).into_iter();
+        turns.map(|task| self.awaited(state, task).unwrap_or(task)).collect()
+    }
+
+    /// Everyone whose turn it may be. One that waits has a turn only to lend it to the holder.
+    fn turns(&self, state: &State) -> Vec<usize> {
+        let lends =
+            self.table.locks == Some(Locks::Inheritance) && self.table.policy != Policy::Superloop;
+        let waits = |task| self.awaited(state, task).is_some();
+        let is_ready = |&task: &usize| state.lanes[task].released > 0 && (lends || !waits(task));
+        let ready = || (0..state.lanes.len()).filter(is_ready);
         let key = |task: usize| {
             let is_edf =
                 self.table.policy == Policy::Edf && self.table.tasks[task].kind == Kind::Task;
@@ -134,7 +180,12 @@ impl Explorer<'_> {
         };
         let ceiling = |task: usize| {
             let part = &self.parts[task][state.lanes[task].part];
-            if state.lanes[task].left.is_some() { part.during } else { part.before }
+            match state.lanes[task] {
+                _ if waits(task) => ANYBODY,
+                Lane { masked: Some(1..), .. } => NOBODY,
+                Lane { left: Some(_), .. } => part.during,
+                _ => part.before,
+            }
         };
         let Some(best) = ready().map(key).min() else { return Vec::new() };
         let holder = ready().min_by_key(|&task| ceiling(task)).unwrap();
@@ -161,8 +212,12 @@ impl Explorer<'_> {
             let (timing, lane) = (self.timing(task), &state.lanes[task]);
             let most = self.parts[task][lane.part].ticks;
             let least = (most - (timing.cost - timing.min_cost - lane.saved)).max(0);
-            for ticks in lane.left.map_or(least..=most, |left| left..=left) {
+            let may_mask = if lane.masked.is_none() { timing.critical } else { 0 };
+            let lengths = lane.left.map_or(least..=most, |left| left..=left);
+            for (ticks, mask) in lengths.flat_map(|n| (0..=may_mask).map(move |mask| (n, mask))) {
                 let mut state = state.clone();
+                let masked = lane.masked.or((mask > 0).then_some(mask));
+                state.lanes[task].masked = masked.map(|left| (left - 1).max(0));
                 if self.table.policy == Policy::Superloop
                     && self.table.tasks[task].kind == Kind::Task
                 {
@@ -187,7 +242,7 @@ impl Explorer<'_> {
         lane.part += 1;
         if lane.part == self.parts[task].len() {
             self.worst[task] = self.worst[task].max(lane.ages.remove(0));
-            (lane.part, lane.saved, lane.released) = (0, 0, lane.released - 1);
+            (lane.part, lane.saved, lane.masked, lane.released) = (0, 0, None, lane.released - 1);
         }
     }
 }
