@@ -38,7 +38,8 @@ impl Source {
             UTF_8
         } else {
             detector.feed(&bytes, true);
-            detector.guess(None, false)
+            // A lone `µ` fits many encodings, so the hint is for the West European one.
+            detector.guess(Some(b"de"), false)
         };
         Self::decode(name, bytes, encoding)
     }

@@ -164,6 +164,8 @@ fn a_refusal_takes_little_memory_however_long_the_file() {
 
 #[test]
 fn a_table_saved_in_windows_1252_is_read() {
+    let lone = b"name,period (ms),cost (\xb5s)\r\na,4,1000\r\n";
+    assert_eq!(Sandbox::new().write("t.csv", lone).run(&["tasks", "t.csv"]).status, 0);
     let text = b"Aufgabe;Period (ms);WCET (\xb5s)\nL\xfcfter pr\xfcfen;4;1000\n";
     let run = Sandbox::new().write("t.csv", text).run(&["tasks", "t.csv", "--format", "json"]);
     let task = &run.json()["checks"][0]["tasks"][0];

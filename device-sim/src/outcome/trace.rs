@@ -13,8 +13,7 @@ pub const TRACE_HEADER: &str = "time_ms,event,seq,age_ms,count,depth,detail";
 /// Runs a scenario, and writes all that the device does as CSV while it happens.
 pub fn write_trace(scenario: &Scenario, to: impl Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(to);
-    let mut written =
-        csv.write_record(TRACE_HEADER.split(','));
+    let mut written = csv.write_record(TRACE_HEADER.split(','));
     // A violation ends the trace where it ends the simulation, which reports it.
     let _ = Harness::new(scenario, None).run(|harness| {
         let mut rows = harness.records.iter().filter_map(|record| row(scenario, record));

@@ -48,22 +48,29 @@ impl Search {
         let top = roomy.peak_depth.max(1);
         let roomy_answer = Some((top, roomy)).filter(|_| self.accepts(&roomy));
         // If even the roomy queue is emptied often enough to keep up, so is every smaller one.
+        let is_cure = |totals: &Totals| roomy_answer.is_some() || self.accepts(totals);
         let attempt = |capacity| {
-            let totals = self.run(capacity, &self.scenario.limits)?;
-            (roomy_answer.is_some() || self.accepts(&totals)).then_some((capacity, totals))
+            let totals = self.run(capacity, &self.scenario.limits).ok()?;
+            is_cure(&totals).then_some((capacity, totals))
         };
         let least = self.least_possible(&roomy).clamp(1, top);
         let affordable = (BUDGET_PASSES / roomy.passes.max(1)) as usize;
         let in_order = least..top.min(least + affordable.max(MIN_IN_ORDER));
         let skipped_above = (in_order.end < top).then_some(in_order.end - 1);
-        let in_order_answer =
-            in_order.into_par_iter().by_exponential_blocks().find_map_first(attempt);
+        // More room makes the backlog that a run ends with no younger, so that ends the search.
+        let settle = |capacity| match self.run(capacity, &self.scenario.limits) {
+            Ok(totals) => is_cure(&totals).then_some(Some((capacity, totals))),
+            Err(totals) => self.ends_too_old(&totals).then_some(None),
+        };
+        let settled = in_order.into_par_iter().by_exponential_blocks().find_map_first(settle);
+        let skipped_above = skipped_above.filter(|_| settled.is_none());
+        let in_order_answer = settled.flatten();
         let smallest = in_order_answer
             .or_else(|| attempt(self.least_within_overflow(skipped_above?, top)?))
             .or(roomy_answer)
             .ok_or_else(|| self.obstacle(&roomy));
         let exhaustive_to = match smallest {
-            Ok(_) => skipped_above.filter(|_| in_order_answer.is_none()),
+            Ok(_) => skipped_above,
             Err(Obstacle::SlowConsumer { .. }) => None,
             Err(_) => skipped_above.or((self.overflow.of(&roomy) > 0).then_some(top)),
         };
@@ -95,15 +102,15 @@ impl Search {
         while high - low > 1 {
             let middle = low.midpoint(high);
             match self.run(middle, &limits) {
-                Some(_) => high = middle,
-                None => low = middle,
+                Ok(_) => high = middle,
+                Err(_) => low = middle,
             }
         }
         Some(high)
     }
 
-    /// The totals of a whole run, or none as soon as it passes one of `limits`.
-    fn run(&self, capacity: usize, limits: &Limits) -> Option<Totals> {
+    /// The totals of a whole run, or those so far as soon as it passes one of `limits`.
+    fn run(&self, capacity: usize, limits: &Limits) -> Result<Totals, Box<Totals>> {
         let scenario = Scenario { capacity, ..self.scenario.clone() };
         let mut harness = Harness::new(&scenario, None);
         let watch = |harness: &Harness<'_>| match limits.are_met_by(&harness.totals) {
@@ -113,7 +120,15 @@ impl Search {
         if let Err(violation) = harness.run(watch) {
             panic!("the device broke a rule at capacity {capacity}: {violation}");
         }
-        Some(harness.totals).filter(|totals| limits.are_met_by(totals))
+        let totals = harness.totals;
+        if limits.are_met_by(&totals) { Ok(totals) } else { Err(Box::new(totals)) }
+    }
+
+    /// Whether what a whole run leaves in the queue passes a limit by itself.
+    fn ends_too_old(&self, totals: &Totals) -> bool {
+        let Totals { stale_at_end, oldest_at_end_ms, .. } = *totals;
+        let left = Totals { stale_at_end, oldest_at_end_ms, ..Totals::default() };
+        self.scenario.limits.breaches(&left).next().is_some()
     }
 
     fn accepts(&self, totals: &Totals) -> bool {

@@ -14,6 +14,15 @@ use crate::{Kind, Time};
 /// A backlog of more jobs than this is left to the bound that holds for any order.
 const MOST_JOBS: Time = 1000;
 
+/// What the processor does just before a window opens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Opening {
+    /// Nothing, so no task brings a backlog.
+    Idle,
+    /// It runs another task, whose first turn is thus at least an instant shorter.
+    Busy,
+}
+
 pub(super) fn bound(
     model: &Model,
     victim: usize,
@@ -25,7 +34,11 @@ pub(super) fn bound(
         Ordering::Equal => return Err(Exhausted),
         Ordering::Less => {}
     }
-    let by_rounds = budget.lend(budget.left() / 2, |part| by_rounds(model, victim, ask, part)).ok();
+    let by_rounds = budget.lend(budget.left() / 2, |part| {
+        let idle = by_rounds(model, victim, ask, Opening::Idle, part).ok()?;
+        let busy = by_rounds(model, victim, ask, Opening::Busy, part).ok()?;
+        Some(if idle.response > busy.response { idle } else { busy })
+    });
     // All tasks have one level, so this allows any order. In overload it says nothing of a loop,
     // which still gives a light task its turn.
     let any_order = fixed_priority(model, victim, ask, budget).ok().flatten();
@@ -37,13 +50,15 @@ fn by_rounds<'a>(
     model: &'a Model,
     victim: usize,
     ask: Ask,
+    opening: Opening,
     budget: &mut Budget,
 ) -> Result<Worst, Exhausted> {
     let task = &model.tasks[victim];
     let timing = &task.timing;
     // No job stays pending for longer than the processor can stay busy.
     let everyone: Vec<Rival> = model.timings().map(|timing| Rival::new(timing, 0)).collect();
-    let longest_busy = (compare_load(model.timings()) == Ordering::Less)
+    let longest_busy = (opening == Opening::Busy
+        && compare_load(model.timings()) == Ordering::Less)
         .then(|| budget.lend(budget.left() / 2, |part| drain(0, &everyone, 0, HORIZON, part)).ok())
         .flatten();
     let own_turns = task.stretches().count() as Time;
@@ -57,15 +72,17 @@ fn by_rounds<'a>(
             }
             let cap = work_in_turns(other, (earlier + 1) * own_turns);
             match longest_busy {
+                _ if opening == Opening::Idle => Rival { cap, ..rival },
                 Some(busy) => Rival { cap, lead: rival.lead + busy, ..rival },
-                None => Rival { cap, cost: cap, ..rival },
+                None => Rival { cap, cost: cap, lead: 1, ..rival },
             }
         };
         budget.spend(8 * model.tasks.len())?;
         let others = model.tasks.iter().filter(|other| !std::ptr::eq(*other, task));
         let mut rivals: Vec<Rival> = others.map(rival).collect();
         rivals.sort_unstable_by_key(|rival| rival.entry);
-        let (ahead, arrival) = (earlier * timing.cost, timing.after(earlier) - timing.jitter);
+        let ahead = earlier * timing.cost - Time::from(opening == Opening::Busy);
+        let arrival = timing.after(earlier) - timing.jitter;
         let next_arrival = timing.after(earlier + 1) - timing.jitter;
         if ahead.max(next_arrival) >= HORIZON / 2 {
             break;
