@@ -1,5 +1,12 @@
-//! Judges recorded histories of a queue: is there one order of the calls, each placed between its
-//! start and its end, in which a plain FIFO queue of the same capacity gives the same results?
+//! Judges recorded histories: is there one order of the calls, each placed between its start and
+//! its end, in which the object gives the same results when its calls come one at a time?
+//!
+//! | The history is of | See |
+//! |---|---|
+//! | A queue, which may be bounded, evict and be closed | [`Recorder`] and [`judge`], below |
+//! | A stack, priority queue, set, register or key-value store | [`object`] |
+//! | An object with a specification of your own | [`spec`] |
+//! | Any built-in object, in a file from qverify, Jepsen or fastlin | [`read`](read()) |
 //!
 //! ```
 //! use history::{Budget, Judgement, Op, Recorder, Relaxation, Request, judge};
@@ -25,15 +32,15 @@
 //!
 //! # Guarantees
 //!
-//! A history is called linearizable only after the order that was found has been replayed on a
-//! plain queue. A violation comes with the few calls that show it. A search that runs out of
-//! [`Budget`] is inconclusive, never a pass.
+//! A history of a built-in object is called linearizable only after the order that was found has
+//! been replayed on a plain one. A violation comes with the few calls that show it. A search that
+//! runs out of [`Budget`] is inconclusive, never a pass.
 //!
 //! # Limits
 //!
-//! Values may repeat, but a long history is judged quickly only if equal values are not pushed, or
-//! popped, at the same time. The [`Recorder`]'s stamps synchronise the threads, which hides faults
-//! of memory ordering; look for those in a second run without it.
+//! Values may repeat, but long histories are judged fastest when they do not. The [`Recorder`]'s
+//! stamps synchronise the threads, which hides faults of memory ordering; look for those in a second
+//! run without it.
 
 #![forbid(unsafe_code)]
 
@@ -42,8 +49,16 @@
 extern crate self as history;
 
 mod fifo;
+mod judgement;
+pub mod object;
+mod parts;
+mod read;
+mod search;
+mod shrink;
+pub mod spec;
+mod timeline;
 
-pub use fifo::{
-    Budget, Call, History, Judgement, Malformed, Op, Recorder, Request, ThreadLog, judge,
-};
+pub use fifo::{Call, History, Malformed, Op, Recorder, Request, ThreadLog, judge};
+pub use judgement::{Budget, Judgement};
 pub use oracle::Relaxation;
+pub use read::{ReadError, ReadOptions, Recorded, read};

@@ -88,7 +88,8 @@ fn bad_input_gets_status_2_with_its_line_and_no_verdict() {
 
 #[test]
 fn a_history_too_hard_for_the_budget_is_inconclusive() {
-    // Forty pushes at once, two of one value, and a result that none of their orders explains.
+    // Forty pushes at once, two of one value, a pop that may have taken any of them, and a result
+    // that none of their orders explains.
     let mut text = String::from("{\"capacity\":null}\n");
     for thread in 0..40 {
         let value = thread % 39;
@@ -97,8 +98,59 @@ fn a_history_too_hard_for_the_budget_is_inconclusive() {
         );
         text += "\n";
     }
+    text += "{\"thread\":40,\"op\":\"pop\",\"result\":\"pending\",\"start\":0}\n";
     text += r#"{"thread":0,"op":"pop","result":"empty","start":2,"end":3}"#;
     let run = Sandbox::new().write("h", text).run(&["history", "h", "--profile", "quick"]);
     assert_eq!(run.status, 3, "{run:?}");
     assert!(run.stdout.contains("repeats a value"), "{run:?}");
+}
+
+#[test]
+fn the_kind_of_object_comes_from_the_option_or_the_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write("register", include_str!("../../examples/histories/stale-read.edn"));
+    sandbox.write("stack", include_str!("../../examples/histories/stack.txt"));
+    for (args, status, part) in [
+        ("register --object register", 1, "read -> 1"),
+        ("register", 2, "`--object` can make it a register"),
+        ("stack", 0, "Linearizable: a stack"),
+        ("stack --object queue", 2, "the file says that it is of a stack"),
+    ] {
+        let run = sandbox.run(&["history"].into_iter().chain(args.split(' ')).collect::<Vec<_>>());
+        assert_eq!(run.status, status, "{run:?}");
+        assert!(run.stdout.contains(part) || run.stderr.contains(part), "{run:?}");
+    }
+}
+
+#[test]
+fn a_history_in_which_no_call_returned_is_not_a_pass() {
+    let pending = r#"{"thread":0,"op":"pop","result":"pending","start":1}"#;
+    for text in
+        ["{\"capacity\":2}\n", "# stack\n", "[]\n", &format!("{{\"capacity\":2}}\n{pending}")]
+    {
+        let run = Sandbox::new().write("h", text).run(&["history", "h"]);
+        assert!(run.status == 3 && run.stdout.contains("nothing to judge"), "{text}: {run:?}");
+    }
+}
+
+#[test]
+fn a_queue_of_bytes_is_decided_though_its_values_repeat() {
+    // Rounds of four pushes at once and four pops at once, with two values between them.
+    let mut text = String::from("{\"capacity\":8}\n");
+    let mut call = |thread: u32, op: &str, value: u32, start: u32| {
+        let end = start + 1;
+        text += &format!(
+            r#"{{"thread":{thread},"op":"{op}","value":{value},"result":"ok","start":{start},"end":{end}}}"#
+        );
+        text += "\n";
+    };
+    for round in 0..200 {
+        (0..4).for_each(|thread| call(thread, "push", thread % 2, 4 * round));
+        (0..4).for_each(|thread| call(thread, "pop", thread / 2, 4 * round + 2));
+    }
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.write("h", &text).run(&["history", "h"]).status, 0);
+    text += r#"{"thread":0,"op":"pop","value":9,"result":"ok","start":900,"end":901}"#;
+    let run = sandbox.write("h", &text).run(&["history", "h", "--format", "json"]);
+    assert_eq!(run.json()["checks"][0]["findings"][0]["kind"], "never-pushed");
 }

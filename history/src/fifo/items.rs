@@ -56,6 +56,15 @@ pub(super) struct Items<'a> {
     pub(super) removers: Vec<u32>,
 }
 
+/// How to pair the pushes and pops of equal values.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pairing {
+    /// Only where the history leaves one way.
+    Certain,
+    /// In the order of their starts, whether they overlap or not.
+    ByStart,
+}
+
 /// Why pushes and pops could not be paired.
 pub(super) enum Unlinked {
     Violation(Violation),
@@ -96,15 +105,15 @@ impl Hasher for RunHasher {
 impl<'a> Items<'a> {
     /// Equal values leave in the order in which they came. So a value may repeat, as long as its
     /// pushes have a known order, its pops have too, and no push or pop is pending.
-    pub(super) fn link(schedule: &'a Schedule) -> Result<Self, Unlinked> {
+    pub(super) fn link(schedule: &'a Schedule, pairing: Pairing) -> Result<Self, Unlinked> {
         let pushes =
             schedule.ids().filter(|&slot| schedule.call(slot).op.gives().is_some()).count();
         let links = vec![Link { gives: NONE, takes: NONE }; schedule.slots.len()];
         let mut items =
             Self { schedule, all: Vec::with_capacity(pushes), links, removers: Vec::new() };
         let mut values = Values::with_capacity_and_hasher(pushes, BuildHasherDefault::new());
-        let next_alike = items.add_pushes(&mut values)?;
-        items.add_pops(&mut values, &next_alike)?;
+        let next_alike = items.add_pushes(&mut values, pairing)?;
+        items.add_pops(&mut values, &next_alike, pairing)?;
         if let Some(&first) = items.removers.first() {
             let unclaimed = items.all.iter_mut().filter(|item| !item.is_claimed());
             unclaimed.for_each(|item| item.pop.start = schedule.window(first).start);
@@ -113,7 +122,7 @@ impl<'a> Items<'a> {
     }
 
     /// Returns, for each item, the next that has its value.
-    fn add_pushes(&mut self, values: &mut Values) -> Result<Vec<u32>, Unlinked> {
+    fn add_pushes(&mut self, values: &mut Values, pairing: Pairing) -> Result<Vec<u32>, Unlinked> {
         let schedule = self.schedule;
         let mut next_alike = vec![NONE; self.all.capacity()];
         let (mut repeat, mut any_pending) = (None, false);
@@ -133,7 +142,9 @@ impl<'a> Items<'a> {
                 }
                 Entry::Occupied(entry) => {
                     let previous = std::mem::replace(&mut entry.into_mut().latest, id) as usize;
-                    if !schedule.precedes(self.all[previous].pushed_by, slot) {
+                    if pairing == Pairing::Certain
+                        && !schedule.precedes(self.all[previous].pushed_by, slot)
+                    {
                         return Err(Unlinked::Ambiguous(slot));
                     }
                     next_alike[previous] = id;
@@ -155,7 +166,12 @@ impl<'a> Items<'a> {
         }
     }
 
-    fn add_pops(&mut self, values: &mut Values, next_alike: &[u32]) -> Result<(), Unlinked> {
+    fn add_pops(
+        &mut self,
+        values: &mut Values,
+        next_alike: &[u32],
+        pairing: Pairing,
+    ) -> Result<(), Unlinked> {
         let schedule = self.schedule;
         for slot in schedule.ids() {
             let Some(value) = schedule.call(slot).op.takes() else { continue };
@@ -165,7 +181,8 @@ impl<'a> Items<'a> {
             let previous = Some(self.all[occurrences.latest as usize]).filter(Item::is_claimed);
             let id = occurrences.unclaimed;
             let next = self.all.get(id as usize).map(|item| item.pushed_by);
-            if next.is_some()
+            if pairing == Pairing::Certain
+                && next.is_some()
                 && previous.is_some_and(|item| !schedule.precedes(item.popped_by, slot))
             {
                 return Err(Unlinked::Ambiguous(slot));
@@ -195,7 +212,7 @@ impl<'a> Items<'a> {
     }
 }
 
-fn never_pushed(schedule: &Schedule, slot: u32, value: u64) -> Violation {
+pub(super) fn never_pushed(schedule: &Schedule, slot: u32, value: u64) -> Violation {
     let refused = schedule.ids().find(|&id| schedule.call(id).op.request() == Request::Push(value));
     let mut message = format!("{} gave a value that was never pushed", schedule.cite(slot));
     if let Some(refused) = refused {
@@ -204,7 +221,7 @@ fn never_pushed(schedule: &Schedule, slot: u32, value: u64) -> Violation {
     Violation::new(FindingKind::NeverPushed, message, slot, refused.as_slice())
 }
 
-fn too_early(schedule: &Schedule, slot: u32, value: u64, pushed_by: u32) -> Violation {
+pub(super) fn too_early(schedule: &Schedule, slot: u32, value: u64, pushed_by: u32) -> Violation {
     let (value, pop, push) =
         (schedule.history.spell(value), schedule.cite(slot), schedule.cite(pushed_by));
     let message = format!("{value} came out before it was pushed: {pop} took it ahead of {push}");

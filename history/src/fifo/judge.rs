@@ -1,11 +1,11 @@
-use evidence::{Finding, Profile};
 use oracle::Relaxation;
 
-use super::items::{Items, Unlinked};
+use super::items::{Items, Pairing, Unlinked};
 use super::plain::{self, Hints, Outcome};
 use super::schedule::Schedule;
 use super::show::Violation;
-use super::{History, Op, excerpt, fast, model, rules};
+use super::{History, Op, excerpt, fast, model, repeats, rules};
+use crate::{Budget, Judgement};
 
 /// Whether a call with this result has to be explained.
 fn counts(relaxation: Relaxation, op: Op) -> bool {
@@ -16,55 +16,19 @@ fn counts(relaxation: Relaxation, op: Op) -> bool {
     }
 }
 
-/// How much work a judgement may take. It is counted in steps, each about the work of placing one
-/// call, so that the verdict does not depend on the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Budget {
-    /// Steps for any history.
-    pub steps: u64,
-    /// Further steps for each of its calls.
-    pub steps_per_call: u64,
-}
-
-impl Budget {
-    /// The budget that `--profile` selects.
-    pub fn of(profile: Profile) -> Self {
-        let scale = profile.pick(1, 10, 100);
-        Self { steps: 10_000_000 * scale, steps_per_call: 30 * scale }
-    }
-
-    fn total(self, calls: usize) -> u64 {
-        self.steps_per_call.saturating_mul(calls as u64).saturating_add(self.steps)
-    }
-}
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self::of(Profile::default())
-    }
-}
-
-/// The verdict on a history.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Judgement {
-    /// An order of the calls was found, and a plain queue gave the same results in that order.
-    Linearizable,
-    /// No order explains the results. The finding's timeline has the calls that show it.
-    Violation(Box<Finding>),
-    /// The budget ran out, for the reason given.
-    Inconclusive(String),
-}
-
 /// Decides whether a FIFO queue of the history's capacity could have given its results.
 pub fn judge(history: &History, relaxation: Relaxation, budget: Budget) -> Judgement {
     let calls = history.calls();
     let counted = (0..calls.len()).filter(|&index| counts(relaxation, calls[index].op));
     let schedule = Schedule::new(history, counted);
-    match decide(&schedule, budget.total(calls.len())) {
-        Decision::Order(mut order) => {
-            order.iter_mut().for_each(|slot| *slot = schedule.slots[*slot as usize].call);
-            let replays = model::replays(history, |op| counts(relaxation, op), &order);
-            assert!(replays, "the order that was found does not replay on a plain queue");
+    let replays = |order: &[u32]| {
+        let order: Vec<u32> =
+            order.iter().map(|&slot| schedule.slots[slot as usize].call).collect();
+        model::replays(history, |op| counts(relaxation, op), &order)
+    };
+    match decide(&schedule, budget.total(calls.len()), replays) {
+        Decision::Order(order) => {
+            assert!(replays(&order), "the order that was found does not replay on a plain queue");
             Judgement::Linearizable
         }
         Decision::Violation(violation) => {
@@ -80,17 +44,41 @@ enum Decision {
     Unknown(String),
 }
 
-fn decide(schedule: &Schedule, steps: u64) -> Decision {
+fn decide(schedule: &Schedule, steps: u64, replays: impl Fn(&[u32]) -> bool) -> Decision {
     if let Some(violation) = rules::of_results(schedule) {
         return Decision::Violation(violation);
     }
-    match Items::link(schedule) {
-        Ok(items) => match rules::of_items(&items) {
-            Some(violation) => Decision::Violation(violation),
-            None => search_fast(&items, steps),
-        },
-        Err(Unlinked::Violation(violation)) => Decision::Violation(violation),
-        Err(Unlinked::Ambiguous(slot)) => search_plain(schedule, slot, steps),
+    let repeat = match decide_paired(schedule, Pairing::Certain, steps) {
+        Ok(decision) => return decision,
+        Err(repeat) => repeat,
+    };
+    if let Some(violation) = repeats::overdrawn(schedule) {
+        return Decision::Violation(violation);
+    }
+    if let Some(looser) = repeats::loosened(schedule.history) {
+        // Its slots have the same numbers.
+        let looser = Schedule::new(&looser, schedule.slots.iter().map(|slot| slot.call as usize));
+        match decide_paired(&looser, Pairing::ByStart, steps) {
+            Ok(Decision::Violation(mut violation)) => {
+                violation.message += " (equal values are paired in the order in which they came)";
+                return Decision::Violation(violation);
+            }
+            Ok(Decision::Order(order)) if replays(&order) => return Decision::Order(order),
+            _ => {}
+        }
+    }
+    search_plain(schedule, repeat, steps)
+}
+
+/// The decision, or the slot of a value that cannot be told from an equal one.
+fn decide_paired(schedule: &Schedule, pairing: Pairing, steps: u64) -> Result<Decision, u32> {
+    match Items::link(schedule, pairing) {
+        Ok(items) => {
+            Ok(rules::of_items(&items)
+                .map_or_else(|| search_fast(&items, steps), Decision::Violation))
+        }
+        Err(Unlinked::Violation(violation)) => Ok(Decision::Violation(violation)),
+        Err(Unlinked::Ambiguous(slot)) => Err(slot),
     }
 }
 

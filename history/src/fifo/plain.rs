@@ -1,4 +1,5 @@
-//! The plain search: every order of the calls, with no cleverness but a memory of dead ends.
+//! The plain search: every order of the calls, with a memory of dead ends. On a whole history it
+//! also pushes a value only if a call can take that one out next.
 //!
 //! It judges histories whose values repeat, and confirms the excerpts that explain violations.
 
@@ -6,6 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+use super::repeats::Takers;
 use super::schedule::{NEVER, NONE, Schedule};
 use super::{Op, Request};
 
@@ -52,6 +54,7 @@ pub(super) fn search(schedule: &Schedule, hints: &Hints, steps: &mut u64) -> Out
         placed: vec![false; schedule.slots.len()],
         values: VecDeque::new(),
         closes: 0,
+        takers: hints.omitted.is_empty().then(|| Takers::new(schedule)),
     };
     let mut dead_ends = FxHashSet::<Box<[u64]>>::default();
     let mut remembered_words = 0;
@@ -121,6 +124,7 @@ struct State<'a> {
     placed: Vec<bool>,
     values: VecDeque<u64>,
     closes: usize,
+    takers: Option<Takers<'a>>,
 }
 
 impl State<'_> {
@@ -143,6 +147,15 @@ impl State<'_> {
                 && self.schedule.window(slot).start <= deadline
                 && follows.all(|&earlier| self.placed[earlier as usize])
             {
+                let value = self.schedule.call(slot).op.gives();
+                if self
+                    .takers
+                    .as_ref()
+                    .zip(value)
+                    .is_some_and(|(all, value)| all.of(value).is_none())
+                {
+                    continue;
+                }
                 let omitted = hints.omitted.get(slot as usize).copied().unwrap_or_default();
                 let effects = self.effects(self.schedule.call(slot).op, omitted);
                 moves.extend(effects.into_iter().flatten().map(|effect| Move { lane, effect }));
@@ -192,8 +205,9 @@ impl State<'_> {
         self.heads[made.lane as usize] = self.schedule.slots[slot as usize].next;
         self.placed[slot as usize] = true;
         let removed = if made.effect.takes { self.values.pop_front() } else { None };
-        if made.effect.gives {
-            self.values.extend(self.schedule.call(slot).op.gives());
+        if let Some(value) = self.schedule.call(slot).op.gives().filter(|_| made.effect.gives) {
+            self.values.push_back(value);
+            self.takers.iter_mut().for_each(|takers| takers.push(value));
         }
         self.closes += usize::from(made.effect.closes);
         Frame { made, slot, removed, floor }
@@ -204,6 +218,7 @@ impl State<'_> {
         self.placed[taken.slot as usize] = false;
         if taken.made.effect.gives {
             self.values.pop_back();
+            self.takers.iter_mut().for_each(Takers::pop);
         }
         if let Some(value) = taken.removed {
             self.values.push_front(value);

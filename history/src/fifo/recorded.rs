@@ -68,7 +68,7 @@ impl History {
     /// The most calls that a history may have.
     pub const MAX_CALLS: usize = 1_000_000_000;
 
-    pub(super) const FIRST_NAMED: u64 = 1 << 63;
+    pub(crate) const FIRST_NAMED: u64 = 1 << 63;
 
     /// A history of `calls`, in any order, on a queue of `capacity`, or an unbounded one.
     ///
@@ -82,7 +82,7 @@ impl History {
         Self { capacity, overflow, calls, lines, names: Vec::new() }.validated()
     }
 
-    pub(super) fn from_file(
+    pub(crate) fn from_file(
         capacity: Option<usize>,
         overflow: Overflow,
         calls: Vec<Call>,
@@ -90,6 +90,11 @@ impl History {
         names: Vec<String>,
     ) -> Result<Self, Malformed> {
         Self { capacity, overflow, calls, lines, names }.validated()
+    }
+
+    /// The same history with other calls in the same places, which are not checked.
+    pub(super) fn with_calls(&self, calls: Vec<Call>) -> Self {
+        Self { calls, lines: self.lines.clone(), names: self.names.clone(), ..*self }
     }
 
     fn validated(mut self) -> Result<Self, Malformed> {

@@ -14,6 +14,7 @@ use super::plain::{self, Hints, Omitted, Outcome};
 use super::schedule::{NEVER, NONE, Schedule, Window};
 use super::show::Violation;
 use super::{Op, Request};
+use crate::shrink::shrink;
 
 /// The most steps spent on looking for an excerpt, and again on shrinking it.
 pub(super) const STEPS: u64 = 20_000_000;
@@ -239,25 +240,10 @@ impl<'a> ExcerptBuilder<'a> {
         Omitted { least, most, given: lacks(link.gives), taken: lacks(link.takes) }
     }
 
-    /// Drops parts, in ever shorter runs, for as long as the rest has no order.
-    fn shrink(&self, mut parts: Vec<Part>) -> Vec<Part> {
+    /// As few of `parts` as still have no order.
+    fn shrink(&self, parts: Vec<Part>) -> Vec<Part> {
         let mut steps = STEPS;
-        let mut run = parts.len().div_ceil(2);
-        loop {
-            let before = parts.len();
-            let mut at = 0;
-            while at < parts.len() && steps > 0 {
-                let rest = [&parts[..at], &parts[parts.len().min(at + run)..]].concat();
-                match self.excerpt(&rest).refute(&mut steps) {
-                    Some(_) => parts = rest,
-                    None => at += run,
-                }
-            }
-            if run <= 1 && parts.len() == before {
-                return parts;
-            }
-            run = run.div_ceil(2);
-        }
+        shrink(parts, |rest| (steps > 0).then(|| self.excerpt(rest).refute(&mut steps).is_some()))
     }
 
     /// The items outside `parts` that count for one of its pushes, if they are few.

@@ -4,6 +4,7 @@ mod simulation;
 use queue::Overflow;
 
 use super::*;
+use crate::fifo::items::Pairing;
 use simulation::Simulation;
 
 /// An excerpt with no order is reported without any further search, so a correct run must have none.
@@ -24,7 +25,7 @@ fn every_excerpt_of_a_correct_run_has_an_order() {
         };
         let history = simulation.history(simulation.run(rng));
         let schedule = Schedule::new(&history, 0..history.calls().len());
-        let Ok(items) = Items::link(&schedule) else { continue };
+        let Ok(items) = Items::link(&schedule, Pairing::Certain) else { continue };
         let all = parts_near(&items, 0, NEVER, 0).unwrap();
         let builder = ExcerptBuilder::new(&items, &all);
         for tenths in 1..10 {

@@ -24,10 +24,11 @@ pub(super) struct Fields<'a> {
 
 /// The value of one field.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) enum Scalar<'a> {
+pub(crate) enum Scalar<'a> {
     #[default]
     Absent,
     Null,
+    Bool(bool),
     Whole(u64),
     Negative(i64),
     /// A number with a fraction or an exponent, or beyond 64 bits.
@@ -36,13 +37,13 @@ pub(super) enum Scalar<'a> {
 }
 
 impl Scalar<'_> {
-    pub(super) fn is_missing(&self) -> bool {
+    pub(crate) fn is_missing(&self) -> bool {
         matches!(self, Self::Absent | Self::Null)
     }
 
     /// The meaning of whichever of `words` this is, in any letter case.
     #[inline]
-    pub(super) fn word<T: Copy>(&self, field: &str, words: &[(&str, T)]) -> Result<T, String> {
+    pub(crate) fn word<T: Copy>(&self, field: &str, words: &[(&str, T)]) -> Result<T, String> {
         if let Self::Text(text) = self
             && let Some((_, meaning)) =
                 words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text.trim_ascii()))
@@ -60,7 +61,7 @@ impl Scalar<'_> {
 
     /// The message that says that `field` should have been `wanted`.
     #[cold]
-    pub(super) fn refuse(&self, field: &str, wanted: &str) -> String {
+    pub(crate) fn refuse(&self, field: &str, wanted: &str) -> String {
         match self {
             Self::Absent => format!("`{field}` is missing; it must be {wanted}"),
             _ => format!("`{field}` is {self}; it must be {wanted}"),
@@ -73,6 +74,7 @@ impl fmt::Display for Scalar<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Absent | Self::Null => f.write_str("null"),
+            Self::Bool(answer) => answer.fmt(f),
             Self::Whole(number) => number.fmt(f),
             Self::Negative(number) => number.fmt(f),
             Self::Inexact(number) => write!(f, "{number:?}"),
@@ -98,6 +100,10 @@ impl<'de> Visitor<'de> for ScalarVisitor {
 
     fn visit_unit<E: Error>(self) -> Result<Self::Value, E> {
         Ok(Scalar::Null)
+    }
+
+    fn visit_bool<E: Error>(self, answer: bool) -> Result<Self::Value, E> {
+        Ok(Scalar::Bool(answer))
     }
 
     fn visit_u64<E: Error>(self, number: u64) -> Result<Self::Value, E> {

@@ -5,5 +5,8 @@ mod read;
 mod scan;
 mod write;
 
+pub(crate) use fields::Scalar;
+pub(crate) use read::{check_version, object, time};
+
 /// The version of the format that this release reads and writes.
 const VERSION: u64 = 1;

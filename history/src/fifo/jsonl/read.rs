@@ -76,7 +76,7 @@ impl History {
     }
 }
 
-fn object<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
+pub(crate) fn object<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
     // serde would also fill the fields from a list, by position.
     if !line.trim_ascii_start().starts_with('{') {
         return Err("each line must be one JSON object, in braces".to_owned());
@@ -94,12 +94,7 @@ fn object<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
 
 fn header(line: &str) -> Result<(Option<usize>, Overflow), String> {
     let header: Header = object(line).map_err(|cause| format!("{cause}; {HEADER}"))?;
-    match header.version {
-        Scalar::Absent | Scalar::Whole(VERSION) => {}
-        other => {
-            return Err(format!("this is format version {other}; this release reads {VERSION}"));
-        }
-    }
+    check_version(&header.version)?;
     let capacity = match header.capacity {
         _ if header.op != Scalar::Absent => return Err(HEADER.to_owned()),
         Scalar::Absent => return Err(HEADER.to_owned()),
@@ -114,6 +109,13 @@ fn header(line: &str) -> Result<(Option<usize>, Overflow), String> {
         false => header.policy.word("policy", &policies)?,
     };
     Ok((capacity, overflow))
+}
+
+pub(crate) fn check_version(version: &Scalar) -> Result<(), String> {
+    match version {
+        Scalar::Absent | Scalar::Whole(VERSION) => Ok(()),
+        other => Err(format!("this is format version {other}; this release reads {VERSION}")),
+    }
 }
 
 impl Reader {
@@ -185,7 +187,7 @@ impl Reader {
     }
 }
 
-fn time(field: &str, scalar: &Scalar) -> Result<u64, String> {
+pub(crate) fn time(field: &str, scalar: &Scalar) -> Result<u64, String> {
     match scalar {
         Scalar::Whole(time) => Ok(*time),
         _ => Err(scalar.refuse(field, "a whole number from 0, such as a counter or nanoseconds")),
