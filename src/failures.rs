@@ -8,7 +8,7 @@ use evidence::{Check, FindingKind, InputError, SavedFailure, Verdict};
 use serde::de::DeserializeOwned;
 use stress::StressBudget;
 
-use crate::checks::{HANG_TIMEOUT_MS, Recipe, conclude};
+use crate::checks::{HANG_TIMEOUT_MS, Recipe, conclude, exploring_for};
 use crate::harness::FAILURES_FOLDER;
 use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
 
@@ -125,13 +125,13 @@ impl Saved {
 
     /// Whether a model checker found it.
     pub fn is_model_checked(&self) -> bool {
-        self.recipe.work.search().is_some()
+        self.recipe.work.is_model_checked()
     }
 
     /// Runs it again on `target`. A model-checked or single-threaded failure comes back for as long
     /// as its fault is there; a race on real threads may not, which is inconclusive.
     pub fn replay(&self, target: &Target) -> Result<Check, InputError> {
-        let mut check = self.run_for(target, REPLAY_RACE_US)?;
+        let mut check = self.run_for(target, REPLAY_RACE_US, true)?;
         if check.verdict == Verdict::Pass && !self.recipe.work.is_deterministic() {
             check.inconclusive(
                 "it did not fail this time, but real threads do not repeat a schedule",
@@ -143,10 +143,16 @@ impl Saved {
     /// Runs it as a test that the fault has not come back. Like any sampled check, a race that does
     /// not fail passes.
     pub(crate) fn run_again(&self, target: &Target) -> Result<Check, InputError> {
-        self.run_for(target, COMMITTED_RACE_US)
+        // Under `cargo test` there is no instrumented build, and real threads are all there is.
+        self.run_for(target, COMMITTED_RACE_US, Instrumented::given().is_some())
     }
 
-    fn run_for(&self, target: &Target, race_us: u64) -> Result<Check, InputError> {
+    fn run_for(
+        &self,
+        target: &Target,
+        race_us: u64,
+        has_explorer: bool,
+    ) -> Result<Check, InputError> {
         let mut work = self.recipe.work.clone();
         if !work.suits(target) {
             return Err(InputError::new(format!(
@@ -154,16 +160,20 @@ impl Saved {
                 self.target()
             )));
         }
-        // Under `cargo test` there is no instrumented build, and real threads are all there is.
-        if work.needs_instrumenting(target)
-            && Instrumented::given().is_none()
-            && let WorkItem::Script { method, .. } = &mut work
+        // Release 0.1.0 ran shuttle and loom on queues that are not built on `Model`.
+        if work.search().is_some()
+            && matches!(target, Target::Queue(subject) if subject.modelled.is_none())
         {
-            *method = Method::Threads(StressBudget {
-                seed: 0,
-                race_us,
-                hang_timeout_ms: HANG_TIMEOUT_MS,
-            });
+            work = work.with_method(exploring_for(REPLAY_RACE_US / 1_000, 0));
+        }
+        if !has_explorer && matches!(work.method(), Some(Method::Explorer(_))) {
+            let budget = StressBudget { seed: 0, race_us, hang_timeout_ms: HANG_TIMEOUT_MS };
+            work = work.with_method(Method::Threads(budget));
+            if !work.suits(target) {
+                return Err(InputError::new(
+                    "only the explorer can run these calls; use `qverify check`",
+                ));
+            }
         }
         if let WorkItem::Script { method: Method::Threads(budget), .. }
         | WorkItem::Scenario { method: Method::Threads(budget), .. }

@@ -209,6 +209,12 @@ impl<S: Strategy + ?Sized> Explorer<S> {
     /// The event that creates a thread. The new thread's first event must join it.
     pub fn spawn(&mut self) -> (EventId, ThreadId) {
         let child = self.strategy.name_thread(&self.run);
+        self.spawn_as(child)
+    }
+
+    /// The same, where the new thread carries on from one that has ended, and takes its number. All
+    /// that the old one did then happens before it. An exhaustive search cannot do this.
+    pub fn spawn_as(&mut self, child: ThreadId) -> (EventId, ThreadId) {
         self.add_thread(child);
         (self.add(EventKind::Spawn, child.0.into()), child)
     }

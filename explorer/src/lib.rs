@@ -54,7 +54,7 @@ mod tests;
 pub use access::{Access, Operation, Order, Pick};
 pub use clock::View;
 pub use explorer::{Accessed, End, Explorer};
-pub use graph::{Event, EventKind, Graph, Interleaving, Store};
+pub use graph::{Event, EventKind, Graph, Interleaving, Precedence, Store};
 pub use ids::{EventId, LocationId, StoreId, ThreadId};
 pub use run::{Run, Spin, Wait};
 pub use spin::Turn;

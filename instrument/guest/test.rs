@@ -13,6 +13,7 @@ use std::process::{ExitCode, Termination};
 
 pub use TestFn::StaticTestFn;
 pub use TestName::StaticTestName;
+use guest::{Host, Message};
 
 pub struct TestDescAndFn {
     pub desc: TestDesc,
@@ -63,23 +64,8 @@ pub fn assert_test_result<T: Termination>(result: T) -> Result<(), String> {
     }
 }
 
-/// `runtime::abi::Host`, and two of its messages.
-#[repr(C)]
-struct Host {
-    input: *const u8,
-    input_len: usize,
-    send: unsafe extern "C" fn(u32, u32, *const u8, usize),
-}
-const OUTPUT: u32 = 0;
-const FAILED: u32 = 1;
-
-unsafe extern "C" {
-    safe fn qverify_host() -> &'static Host;
-}
-
-fn send(message: u32, text: &str) {
-    // SAFETY: it is given a slice.
-    unsafe { (qverify_host().send)(message, 0, text.as_ptr(), text.len()) }
+fn send(message: Message, text: &str) {
+    Host::get().send(message, 0, text.as_bytes());
 }
 
 /// Under loom, `should_panic` asks for a fault in one execution, and not for a panic in each.
@@ -98,9 +84,12 @@ fn race() {
 }
 
 pub fn test_main_static(tests: &[&TestDescAndFn]) {
-    // SAFETY: the host keeps its input for the whole execution.
-    let input =
-        unsafe { std::slice::from_raw_parts(qverify_host().input, qverify_host().input_len) };
+    if Host::get().is_preparing() {
+        // Otherwise the threads that print first would race to set it up.
+        let _ = std::io::stdout();
+        return;
+    }
+    let input = Host::get().input();
     if input == b"canary" {
         return race();
     }
@@ -109,7 +98,7 @@ pub fn test_main_static(tests: &[&TestDescAndFn]) {
         {
             let digit = |flag| if flag { "1" } else { "0" };
             for part in [digit(desc.ignore), digit(must_fail(desc)), name, "\n"] {
-                send(OUTPUT, part);
+                send(Message::Output, part);
             }
         }
         return;
@@ -118,13 +107,13 @@ pub fn test_main_static(tests: &[&TestDescAndFn]) {
     let should_panic = if must_fail(desc) { &ShouldPanic::No } else { &desc.should_panic };
     match (std::panic::catch_unwind(test), should_panic) {
         (Ok(Ok(())), ShouldPanic::No) | (Err(_), ShouldPanic::Yes) => {}
-        (Ok(Err(error)), _) => send(FAILED, &error),
-        (Ok(Ok(())), _) => send(FAILED, "the test should have panicked, and did not"),
-        (Err(_), ShouldPanic::No) => send(FAILED, ""),
+        (Ok(Err(error)), _) => send(Message::Failed, &error),
+        (Ok(Ok(())), _) => send(Message::Failed, "the test should have panicked, and did not"),
+        (Err(_), ShouldPanic::No) => send(Message::Failed, ""),
         (Err(panic), ShouldPanic::YesWithMessage(expected)) => {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             if !text.or(panic.downcast_ref().copied()).is_some_and(|text| text.contains(expected)) {
-                send(FAILED, &format!("the test's panic does not mention {expected:?}"));
+                send(Message::Failed, &format!("the test's panic does not mention {expected:?}"));
             }
         }
     }

@@ -2,11 +2,11 @@
 
 use std::env;
 use std::fs;
-use std::io::BufReader;
+use std::io::{self, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cargo_metadata::{Artifact, Message, Metadata};
+use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand};
 
 use crate::wrapper::{FLAGS, LOOM_SOURCE, RACY_READS, SUPPORT, TEST_CRATE, TOOL, WRAPPER};
 use crate::{Error, Options};
@@ -19,7 +19,7 @@ const LOOM_FILES: [(&str, &str); 5] = [
     (LOOM_SOURCE, include_str!("../guest/loom/lib.rs")),
     ("loom/cell.rs", include_str!("../guest/loom/cell.rs")),
     ("loom/future.rs", include_str!("../guest/loom/future.rs")),
-    ("loom/model.rs", include_str!("../guest/loom/model.rs")),
+    ("loom/qverify_unwatched.rs", include_str!("../guest/loom/qverify_unwatched.rs")),
     ("loom/sync.rs", include_str!("../guest/loom/sync.rs")),
 ];
 
@@ -27,29 +27,41 @@ const LOOM_FILES: [(&str, &str); 5] = [
 pub struct Build<'a> {
     /// Where cargo runs.
     pub folder: &'a Path,
-    /// What `cargo metadata` says there.
-    pub metadata: &'a Metadata,
     /// What the user asked for.
     pub options: &'a Options,
 }
 
-/// A test target that was built.
+/// What was built.
 pub struct Built {
+    /// What `cargo metadata` says of the workspace.
+    pub metadata: Metadata,
+    /// The test targets.
+    pub targets: Vec<TestTarget>,
+}
+
+/// A test target that was built.
+pub struct TestTarget {
     /// What cargo says of it.
     pub artifact: Artifact,
-    /// Its guest. A target with `harness = false` and no entry for us has none.
+    /// Its guest. A target with `harness = false` has none, unless it is the adapter `qverify`.
     pub guest: Option<PathBuf>,
 }
 
 impl Build<'_> {
     /// Builds in a folder of our own inside the target folder, so the user's builds stay as they are.
     /// Cargo's progress and errors go to standard error.
-    pub fn run(&self) -> Result<Vec<Built>, Error> {
+    pub fn run(&self) -> Result<Built, Error> {
         if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
             return Err(Error::Platform);
         }
         let name = if self.options.loom { "loom" } else { "instrumented" };
-        let target = self.metadata.target_directory.as_std_path().join("qverify").join(name);
+        let metadata = MetadataCommand::new().current_dir(self.folder).no_deps().exec()?;
+        // A relative path of the user's counts from their folder, and not from the package's.
+        let chosen = env::var_os("CARGO_TARGET_DIR").map(std::path::absolute).transpose()?;
+        let target = chosen
+            .unwrap_or_else(|| metadata.target_directory.clone().into())
+            .join("qverify")
+            .join(name);
         let support = self.prepare(&target)?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
             .args([
@@ -61,6 +73,7 @@ impl Build<'_> {
             ])
             .arg("--target-dir")
             .arg(&target)
+            .args((!io::stderr().is_terminal()).then_some("--quiet"))
             .args(self.options.cargo.arguments())
             .args(self.options.targets.arguments())
             .current_dir(self.folder)
@@ -79,13 +92,17 @@ impl Build<'_> {
                 && let Some(path) = artifact.executable.clone().filter(|_| artifact.profile.test)
             {
                 let guest = (fs::metadata(&path)?.len() > 0).then(|| path.into_std_path_buf());
-                built.push(Built { artifact, guest });
+                built.push(TestTarget { artifact, guest });
             }
         }
         built.sort_by_cached_key(|it| {
             (it.artifact.package_id.clone(), it.artifact.target.src_path.clone())
         });
-        if cargo.wait()?.success() { Ok(built) } else { Err(Error::Build) }
+        if cargo.wait()?.success() {
+            Ok(Built { metadata, targets: built })
+        } else {
+            Err(Error::Build)
+        }
     }
 
     /// Makes the folder of what goes into each guest. Cargo does not know what our tools do, so the
@@ -120,7 +137,8 @@ impl Build<'_> {
             LOOM_FILES.iter().try_for_each(|(name, text)| fs::write(support.join(name), text))?;
         }
         let source = support.join("test.rs");
-        fs::write(&source, TEST_SOURCE)?;
+        fs::write(&source, format!("{TEST_SOURCE}#[path = \"lib.rs\"]\nmod guest;\n"))?;
+        fs::write(support.join("lib.rs"), guest::SOURCE)?;
         let compiled = rustc()
             .args([
                 "--crate-name=qverify_test",

@@ -24,7 +24,7 @@ mod wrapper;
 use std::io;
 use std::path::PathBuf;
 
-pub use build::{Build, Built};
+pub use build::{Build, Built, TestTarget};
 pub use options::{CargoOptions, Options, Targets};
 pub use wrapper::run_as_tool;
 
@@ -34,6 +34,9 @@ pub enum Error {
     /// Cargo has printed the reason.
     #[error("the instrumented build failed")]
     Build,
+    /// Cargo cannot read the manifest.
+    #[error(transparent)]
+    Manifest(#[from] cargo_metadata::Error),
     /// This is not Linux on x86-64.
     #[error("programs can be instrumented only on Linux on x86-64")]
     Platform,

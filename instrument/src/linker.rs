@@ -13,18 +13,23 @@ use crate::{Error, passes};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 
-/// Links with the arguments that rustc gives to `cc`. A program that is neither a test harness nor has
-/// an entry for us becomes an empty file.
-pub(crate) fn link(
-    arguments: &[String],
-    is_harness: bool,
-    racy_reads: &[String],
-) -> Result<(), Error> {
+/// What a program is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Tests,
+    /// What `qverify::main!` makes.
+    Adapter,
+    /// Nothing that we can run. It becomes an empty file.
+    Other,
+}
+
+/// Links with the arguments that rustc gives to `cc`.
+pub(crate) fn link(arguments: &[String], kind: Kind, racy_reads: &[String]) -> Result<(), Error> {
     if let [file] = arguments
         && let Some(file) = file.strip_prefix('@')
     {
         let text = fs::read_to_string(file)?.replace("\\ ", " ").replace("\\\\", "\\");
-        return link(&text.lines().map(str::to_owned).collect::<Vec<_>>(), is_harness, racy_reads);
+        return link(&text.lines().map(str::to_owned).collect::<Vec<_>>(), kind, racy_reads);
     }
     let output = arguments.iter().skip_while(|it| *it != "-o").nth(1).ok_or(Error::NoMain)?;
     let with_extension = |extension: &'static str| {
@@ -47,7 +52,7 @@ pub(crate) fn link(
             }
         }
     }
-    let Some(program) = program.filter(|it| is_harness || it.function(abi::ENTRY).is_some()) else {
+    let Some(program) = program.filter(|_| kind != Kind::Other) else {
         return Ok(fs::write(output, [])?);
     };
     let (builtins, crates): (Vec<&Path>, Vec<&Path>) =
@@ -55,7 +60,7 @@ pub(crate) fn link(
     for rlib in crates {
         link_crate(&program, rlib)?;
     }
-    passes::instrument(&program, racy_reads)?;
+    passes::instrument(&program, kind == Kind::Adapter, racy_reads)?;
 
     let object = PathBuf::from(format!("{output}.o"));
     program.write_object(&object)?;

@@ -5,12 +5,14 @@ use std::env;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use crate::{Error, linker};
+use crate::Error;
+use crate::linker::{self, Kind};
 
 /// Says which tool this process is to be.
 pub(crate) const TOOL: &str = "QVERIFY_TOOL";
 pub(crate) const WRAPPER: &str = "wrapper";
-const HARNESS_LINKER: &str = "harness-linker";
+const TESTS_LINKER: &str = "tests-linker";
+const ADAPTER_LINKER: &str = "adapter-linker";
 const LINKER: &str = "linker";
 
 /// The folder of what we put into guests, and the user's names of racy reads, one on each line.
@@ -61,7 +63,12 @@ pub fn run_as_tool() -> Option<ExitCode> {
         _ => {
             let racy_reads: Vec<String> =
                 env::var(RACY_READS).unwrap_or_default().lines().map(str::to_owned).collect();
-            linker::link(&arguments, tool == HARNESS_LINKER, &racy_reads).map(|()| true)
+            let kind = match tool.as_str() {
+                TESTS_LINKER => Kind::Tests,
+                ADAPTER_LINKER => Kind::Adapter,
+                _ => Kind::Other,
+            };
+            linker::link(&arguments, kind, &racy_reads).map(|()| true)
         }
     };
     let has_succeeded = result.inspect_err(|error| eprintln!("qverify: {error}")).unwrap_or(false);
@@ -72,6 +79,15 @@ fn compile(arguments: &[String]) -> Result<bool, Error> {
     let (rustc, arguments) = arguments.split_first().ok_or(Error::NoMain)?;
     let mut command = Command::new(rustc);
     let has = |flag: &str| arguments.iter().any(|it| it == flag);
+    let has_pair = |flag: &str, value: &str| arguments.windows(2).any(|pair| pair == [flag, value]);
+    let is_adapter = has_pair("--crate-name", "qverify") && has_pair("--cfg", "test");
+    let linker = if has("--test") {
+        TESTS_LINKER
+    } else if is_adapter {
+        ADAPTER_LINKER
+    } else {
+        LINKER
+    };
     // Build scripts and macros run here and now, and cargo names no target for them.
     if !has("--target") {
         return Ok(command.args(arguments).env_remove(TOOL).status()?.success());
@@ -84,7 +100,7 @@ fn compile(arguments: &[String]) -> Result<bool, Error> {
         return Ok(command.args(arguments).status()?.success());
     }
     let mut arguments = with_our_flags(arguments);
-    if loom.exists() && arguments.windows(2).any(|pair| pair == ["--crate-name", "loom"]) {
+    if loom.exists() && has_pair("--crate-name", "loom") {
         arguments.retain(|it| !it.ends_with(".rs") && !it.starts_with("--edition"));
         command.arg(loom).arg("--edition=2024");
     }
@@ -92,9 +108,7 @@ fn compile(arguments: &[String]) -> Result<bool, Error> {
         command.arg("--extern").arg(format!("test={}", support.join(TEST_CRATE).display()));
     }
     command.args(arguments).arg(format!("-Clinker={}", env::current_exe()?.display()));
-    command
-        .arg("-Clinker-flavor=gcc")
-        .env(TOOL, if has("--test") { HARNESS_LINKER } else { LINKER });
+    command.arg("-Clinker-flavor=gcc").env(TOOL, linker);
     Ok(command.status()?.success())
 }
 

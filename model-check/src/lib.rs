@@ -1,7 +1,8 @@
-//! Runs scripts and programs under shuttle and loom, in an ordinary build.
+//! Runs scripts and programs under the model checkers: on the [`Explorer`], and under shuttle and loom
+//! as second opinions that share no code with it.
 //!
-//! [`Model`] is a set of primitives whose every operation goes through one small runtime. The
-//! engines decide which thread runs next, and loom also which store a load reads. The runtime adds
+//! [`Model`] is a set of primitives whose every operation goes through one small runtime.
+//! shuttle and loom decide which thread runs next, and loom also which store a load reads. The runtime adds
 //! what they lack: a race detector that names both accesses, stale reads under shuttle, spurious
 //! wake-ups, timeouts, failing weak CAS, any choice of waiter, and its own deadlock report.
 //!
@@ -38,14 +39,22 @@
 //! and a search replaces the panic hook. Run searches in a child process, as `qverify` does.
 //! `docs/model-checking.md` lists what each engine cannot see.
 
-mod answer;
 mod engine;
+mod explored;
 mod model;
 mod rt;
 mod script;
 mod search;
 
+pub use explored::{Exploration, Explorer};
 pub use model::Model;
 pub use rt::{Mutation, ordering_use, progress};
+pub use runtime::{Budget, IS_SUPPORTED as HAS_EXPLORER, Mode};
 pub use script::explore_script;
 pub use search::{Search, explore_program};
+
+/// Where this crate was compiled from, by which a trace tells its steps from the checked code's.
+pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");
+
+/// A timeout this far off is one that a correct run never reaches.
+const NEVER: std::time::Duration = std::time::Duration::from_secs(60);

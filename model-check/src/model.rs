@@ -1,37 +1,64 @@
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::panic::Location;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use oracle::{Joiner, Threads};
 use queue::primitives::{self, Atomics, Change, Primitives, Word};
+use runtime::native::{self, Line, Rmw};
 
 use crate::rt::{self, Access, Site, Update};
 
-/// The primitives that shuttle and loom control. They work only inside a search.
+/// The primitives that the model checkers control. They work only inside a search.
 #[derive(Clone, Copy, Debug)]
 pub enum Model {}
 
+/// What stands for a primitive: under shuttle and loom an id of `rt`'s, and under the explorer a word
+/// of its machine's.
+#[derive(Clone, Copy)]
+enum Backing<Id> {
+    Rt(Id),
+    Explorer(native::Word),
+}
+
+impl<Id> Backing<Id> {
+    #[track_caller]
+    fn new(value: u64, size: usize, id: impl FnOnce(Site) -> Id) -> Self {
+        match native::is_running() {
+            true => Self::Explorer(native::Word::new(value, size as u8, Location::caller())),
+            false => Self::Rt(id(Site::caller())),
+        }
+    }
+}
+
+thread_local! {
+    /// Whether the next atomic that is made counts the owners of something.
+    static COUNTS_OWNERS: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// An atomic of the [`Model`].
 pub struct Atomic<V> {
-    id: rt::AtomicId,
-    /// Its life as plain memory, which every access needs and the drop ends.
-    life: rt::CellId,
+    /// With its life as plain memory, which every access needs and the drop ends.
+    backing: Backing<(rt::AtomicId, rt::CellId)>,
     value: PhantomData<V>,
 }
 
 /// A cell of the [`Model`].
 pub struct Cell<T> {
-    id: rt::CellId,
+    backing: Backing<rt::CellId>,
     value: UnsafeCell<T>,
 }
 
 /// A mutex of the [`Model`].
 pub struct Mutex<T> {
-    id: rt::LockId,
+    backing: Backing<rt::LockId>,
     value: UnsafeCell<T>,
 }
+
+/// A condition variable of the [`Model`].
+pub struct Condvar(Backing<rt::CondvarId>);
 
 /// Holds a [`Mutex`]. Threads can share it only if they can share a `T`:
 ///
@@ -43,7 +70,7 @@ pub struct Mutex<T> {
 /// ```
 pub struct Guard<'a, T> {
     mutex: &'a Mutex<T>,
-    site: Site,
+    line: Line,
     /// A shared guard gives `&T`, so it is `Sync` only if `T` is.
     value: PhantomData<&'a mut T>,
 }
@@ -51,51 +78,85 @@ pub struct Guard<'a, T> {
 // SAFETY: the runtime gives the lock, and so the value, to one thread at a time.
 unsafe impl<T: Send> Sync for Mutex<T> {}
 
-// SAFETY: one thread runs at a time, and a race ends the process before its second access.
+// SAFETY: one thread runs at a time, and a race ends the execution before its second access.
 unsafe impl Atomics for Model {
     type Atomic<V: Word> = Atomic<V>;
     type Cell<T> = Cell<T>;
 
     fn fence(order: Ordering) {
-        rt::fence(order, Site::caller());
+        match native::is_running() {
+            true => native::fence(order, Location::caller()),
+            false => rt::fence(order, Site::caller()),
+        }
     }
 
     fn spin() {
-        rt::spin();
+        if native::is_running() { native::spin() } else { rt::spin() }
     }
 
     fn counts_owners() {
-        rt::counts_owners();
+        if native::is_running() { COUNTS_OWNERS.set(true) } else { rt::counts_owners() }
     }
 }
 
 impl<V: Word> Atomic<V> {
     #[track_caller]
     fn update(&self, update: Update, success: Ordering, failure: Ordering) -> Result<V, V> {
-        let (id, site) = (self.id, Site::caller());
-        let life = self.life;
-        let result = rt::update(id, update, success, failure, site, move |_| {
-            rt::access(life, Access::AtomicWrite, site)
-        });
+        let (line, site) = (Location::caller(), Site::caller());
+        let result = match (self.backing, update) {
+            (Backing::Rt((id, life)), _) => {
+                rt::update(id, update, success, failure, site, move |_| {
+                    rt::access(life, Access::AtomicWrite, site)
+                })
+            }
+            (Backing::Explorer(word), Update::Store(value)) => {
+                word.store(value, success, line);
+                Ok(value)
+            }
+            (Backing::Explorer(word), Update::Modify(change, operand)) => {
+                Ok(word.update(rmw(change), operand, success, line))
+            }
+            (Backing::Explorer(word), Update::Exchange { current, new, is_weak }) => {
+                word.exchange([current, new], [success, failure], is_weak, line)
+            }
+        };
         result.map(V::from_bits).map_err(V::from_bits)
+    }
+}
+
+fn rmw(change: Change) -> Rmw {
+    match change {
+        Change::Swap => Rmw::Swap,
+        Change::Add => Rmw::Add,
+        Change::Sub => Rmw::Sub,
+        Change::And => Rmw::And,
+        Change::Or => Rmw::Or,
+        Change::Xor => Rmw::Xor,
     }
 }
 
 impl<V: Word> primitives::Atomic<V> for Atomic<V> {
     fn new(value: V) -> Self {
-        let all_ones = V::from_bits(u64::MAX).to_bits();
-        Self {
-            id: rt::new_atomic(value.to_bits(), all_ones),
-            life: rt::new_cell(Site::caller()),
-            value: PhantomData,
-        }
+        let (bits, all_ones) = (value.to_bits(), V::from_bits(u64::MAX).to_bits());
+        let backing = match Backing::new(bits, size_of::<V>(), |site| {
+            (rt::new_atomic(bits, all_ones), rt::new_cell(site))
+        }) {
+            Backing::Explorer(word) if COUNTS_OWNERS.take() => {
+                Backing::Explorer(word.counting_owners())
+            }
+            backing => backing,
+        };
+        Self { backing, value: PhantomData }
     }
 
     fn load(&self, order: Ordering) -> V {
-        let (life, site) = (self.life, Site::caller());
-        V::from_bits(rt::load(self.id, order, site, move || {
-            rt::access(life, Access::AtomicRead, site)
-        }))
+        let site = Site::caller();
+        V::from_bits(match self.backing {
+            Backing::Rt((id, life)) => {
+                rt::load(id, order, site, move || rt::access(life, Access::AtomicRead, site))
+            }
+            Backing::Explorer(word) => word.load(order, Location::caller()),
+        })
     }
 
     fn store(&self, value: V, order: Ordering) {
@@ -138,71 +199,115 @@ impl<V: Word> primitives::Atomic<V> for Atomic<V> {
 
 impl<V> Drop for Atomic<V> {
     fn drop(&mut self) {
-        rt::access(self.life, Access::Free, Site::Unknown);
+        match self.backing {
+            Backing::Rt((_, life)) => rt::access(life, Access::Free, Site::Unknown),
+            Backing::Explorer(word) => word.free(),
+        }
     }
 }
 
 impl<T> primitives::Cell<T> for Cell<T> {
     fn new(value: T) -> Self {
-        Self { id: rt::new_cell(Site::caller()), value: UnsafeCell::new(value) }
+        Self { backing: Backing::new(0, 1, rt::new_cell), value: UnsafeCell::new(value) }
     }
 
     fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
-        rt::use_cell(self.id, Access::Read, Site::caller());
+        match self.backing {
+            Backing::Rt(id) => rt::use_cell(id, Access::Read, Site::caller()),
+            Backing::Explorer(word) => word.read(Location::caller()),
+        }
         read(self.value.get())
     }
 
     fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
-        rt::use_cell(self.id, Access::Write, Site::caller());
+        match self.backing {
+            Backing::Rt(id) => rt::use_cell(id, Access::Write, Site::caller()),
+            Backing::Explorer(word) => word.write(Location::caller()),
+        }
         write(self.value.get())
     }
 }
 
 impl<T> Drop for Cell<T> {
     fn drop(&mut self) {
-        rt::access(self.id, Access::Free, Site::Unknown);
+        match self.backing {
+            Backing::Rt(id) => rt::access(id, Access::Free, Site::Unknown),
+            Backing::Explorer(word) => word.free(),
+        }
+    }
+}
+
+impl<T> Mutex<T> {
+    fn lock(&self, line: Line) {
+        match self.backing {
+            Backing::Rt(id) => rt::lock(id, Site::Source(line)),
+            Backing::Explorer(word) => word.take([0, 1], line),
+        }
+    }
+
+    fn unlock(&self, line: Line) {
+        match self.backing {
+            Backing::Rt(id) => rt::unlock(id, Site::Source(line)),
+            Backing::Explorer(word) => _ = word.update(Rmw::Swap, 0, Ordering::Release, line),
+        }
     }
 }
 
 impl Primitives for Model {
     type Mutex<T: Send> = Mutex<T>;
     type Guard<'a, T: Send + 'a> = Guard<'a, T>;
-    type Condvar = rt::CondvarId;
+    type Condvar = Condvar;
     type Deadline = Duration;
 
     fn mutex<T: Send>(value: T) -> Mutex<T> {
-        Mutex { id: rt::new_lock(), value: UnsafeCell::new(value) }
+        Mutex { backing: Backing::new(0, 4, |_| rt::new_lock()), value: UnsafeCell::new(value) }
     }
 
     fn lock<T: Send>(mutex: &Mutex<T>) -> Guard<'_, T> {
-        let site = Site::caller();
-        rt::lock_if(mutex.id, true, site);
-        Guard { mutex, site, value: PhantomData }
+        mutex.lock(Location::caller());
+        Guard { mutex, line: Location::caller(), value: PhantomData }
     }
 
-    fn condvar() -> rt::CondvarId {
-        rt::new_condvar()
+    fn condvar() -> Condvar {
+        Condvar(Backing::new(0, 4, |_| rt::new_condvar()))
     }
 
     fn deadline(timeout: Duration) -> Option<Duration> {
-        rt::clock().checked_add(timeout)
+        if native::is_running() { native::now() } else { rt::clock() }.checked_add(timeout)
     }
 
     fn wait<'a, T: Send>(
-        condvar: &rt::CondvarId,
+        condvar: &Condvar,
         guard: Self::Guard<'a, T>,
         deadline: Option<Duration>,
     ) -> (Self::Guard<'a, T>, bool) {
-        let timed_out = rt::wait(*condvar, guard.mutex.id, deadline, Site::caller());
+        let line = Location::caller();
+        let timed_out = match (condvar.0, guard.mutex.backing) {
+            (Backing::Rt(condvar), Backing::Rt(lock)) => {
+                rt::wait(condvar, lock, deadline, Site::Source(line))
+            }
+            (Backing::Explorer(word), _) => {
+                let timed_out = word.wait(deadline, line, || guard.mutex.unlock(line));
+                guard.mutex.lock(line);
+                timed_out
+            }
+            _ => unreachable!("a search has one engine"),
+        };
         (guard, timed_out)
     }
 
-    fn notify_one(condvar: &rt::CondvarId) {
-        rt::notify_one(*condvar, Site::caller());
+    fn notify_one(condvar: &Condvar) {
+        match condvar.0 {
+            Backing::Rt(id) => rt::notify_one(id, Site::caller()),
+            Backing::Explorer(word) => word.wake(1, Location::caller()),
+        }
     }
 
-    fn notify_all(condvar: &rt::CondvarId) {
-        rt::notify_all(*condvar, Site::caller());
+    fn notify_all(condvar: &Condvar) {
+        match condvar.0 {
+            Backing::Rt(id) => rt::notify_all(id, Site::caller()),
+            Backing::Explorer(word) => word.wake(usize::MAX, Location::caller()),
+        }
     }
 
     // One round reaches all the code that more would. It is no yield, since a thread that backs off
@@ -214,7 +319,7 @@ impl Primitives for Model {
 
 impl Threads for Model {
     fn spawn<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> Joiner<R> {
-        rt::spawn(work)
+        if native::is_running() { crate::explored::spawn(work) } else { rt::spawn(work) }
     }
 }
 
@@ -229,6 +334,10 @@ impl<T> Deref for Guard<'_, T> {
 
 impl<T> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
+        // The explorer must not take a turn of a loop that does this for an idle one.
+        if let Backing::Explorer(_) = self.mutex.backing {
+            native::note_change();
+        }
         // SAFETY: this guard holds the lock, and is borrowed exclusively.
         unsafe { &mut *self.mutex.value.get() }
     }
@@ -236,6 +345,6 @@ impl<T> DerefMut for Guard<'_, T> {
 
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
-        rt::unlock(self.mutex.id, self.site);
+        self.mutex.unlock(self.line);
     }
 }

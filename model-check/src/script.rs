@@ -12,8 +12,7 @@ use crate::search::{Search, explore};
 
 /// Searches the schedules of a script, in a pass for linearizability and one for weak orderings.
 ///
-/// A subject that is not [`modelled`](Subject::modelled) is run as it is, which takes a program that
-/// `qverify check` has instrumented. In any other, the search is inconclusive.
+/// The search of a subject that is not [`modelled`](Subject::modelled) is inconclusive.
 pub fn explore_script(
     subject: &Subject,
     script: &Script,
@@ -22,14 +21,17 @@ pub fn explore_script(
     exit: Exit,
 ) -> SearchResult {
     let calls = Calls { script: Arc::new(script.clone()), log: Arc::new(Log::default()) };
-    let opener = subject.modelled.unwrap_or(subject.real);
+    let Some(opener) = subject.modelled else {
+        let reason = "shuttle and loom run only a queue that is built on `Model`".to_owned();
+        return SearchResult::new([], End::Inconclusive(reason));
+    };
     let run = Arc::new(Run {
         opener,
         calls: calls.clone(),
         checker: Mutex::new(CachingChecker::new(subject.contract)),
     });
     let body = run.clone();
-    let setup = Setup { calls: Some(calls), is_instrumented: subject.modelled.is_none(), mutation };
+    let setup = Setup { calls: Some(calls), mutation };
     let passes = [Pass::Linearizability, Pass::WeakMemory];
     let mut result = explore(Arc::new(move || body.execute()), setup, search, &passes, exit);
     result.counts.insert("histories".to_owned(), run.checker().histories());
@@ -43,7 +45,7 @@ struct Run {
 }
 
 fn run(calls: &Calls) -> ScenarioRun<'_> {
-    ScenarioRun { script: &calls.script, log: &calls.log, hooks: &Scheduled }
+    ScenarioRun { script: &calls.script, log: &*calls.log, hooks: &Scheduled }
 }
 
 impl Run {
@@ -84,7 +86,7 @@ struct Unparker(usize);
 
 impl Wake for Unparker {
     fn wake(self: Arc<Self>) {
-        rt::unwatched(|| rt::unpark(self.0, rt::Site::Unknown));
+        rt::unpark(self.0, rt::Site::Unknown);
     }
 }
 
@@ -98,9 +100,6 @@ impl CallHooks for Scheduled {
     }
 
     fn leave(&self, outcome: &Outcome) -> (u64, u64) {
-        if let Outcome::Items(record) = outcome {
-            rt::disown(record.as_ptr().addr());
-        }
         rt::leave_call(matches!(outcome, Outcome::Item(_)))
     }
 
@@ -113,7 +112,7 @@ impl CallHooks for Scheduled {
         loop {
             match poller(&mut Context::from_waker(&waker)) {
                 Poll::Ready(outcome) => return outcome,
-                Poll::Pending => rt::unwatched(|| rt::park(None, rt::Site::Unknown)),
+                Poll::Pending => rt::park(None, rt::Site::Unknown),
             }
         }
     }

@@ -72,9 +72,6 @@ pub(crate) fn explore(
     passes: &[Pass],
     exit: Exit,
 ) -> SearchResult {
-    /// loom needs every execution to be repeatable, so statics must be set up before its first.
-    const WARM_UP_SCHEDULES: u64 = 16;
-    let is_instrumented = setup.is_instrumented;
     rt::begin_search(exit, setup);
     match search {
         Search::ShuttleRandom { seed, schedules } => {
@@ -84,9 +81,6 @@ pub(crate) fn explore(
             engine::shuttle::pct(body, passes, seed, schedules, depth)
         }
         Search::Loom { preemptions, injections, max_schedules, spare_schedules } => {
-            if is_instrumented {
-                engine::shuttle::random(body.clone(), passes, 0, WARM_UP_SCHEDULES);
-            }
             if !engine::loom::explore(&body, passes, preemptions, injections, max_schedules) {
                 return rt::end_search(End::Inconclusive(format!(
                     "loom's search was not complete after {max_schedules} schedules"

@@ -69,3 +69,6 @@ pub use role::{Role, Shareable};
 pub use scenario::Scenario;
 pub use threads::Threads;
 pub use value::Value;
+
+/// Where this crate was compiled from, by which a trace tells its steps from the checked code's.
+pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -1,28 +1,28 @@
-//! Every access here is Relaxed, so that the ledger lends the queue no ordering. Threads are
-//! joined before it is audited.
+//! The ledger lends the queue no ordering. Threads are joined before it is audited.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
 use crate::ItemId;
+use crate::qverify_unwatched::Unwatched;
 
-const PAGE_ITEMS: usize = 1 << 16;
-const PAGE_COUNT: usize = 1 << 11;
+/// The items on the first page. Each further page has as many as all before it.
+const FIRST_ITEMS: usize = 128;
+const MORE_PAGES: usize = 20;
 
 static OPEN: Mutex<()> = Mutex::new(());
 /// For each identity, how many were made less how many were dropped.
-static ALIVE: [OnceLock<Box<[AtomicI32]>>; PAGE_COUNT] = [const { OnceLock::new() }; PAGE_COUNT];
-static LAST_ID: AtomicU32 = AtomicU32::new(0);
-static EPOCH: AtomicU64 = AtomicU64::new(0);
-static DROPPED_TWICE: AtomicU64 = AtomicU64::new(0);
-static FIRST_DROPPED_TWICE: AtomicU32 = AtomicU32::new(0);
-static TORN_DROPS: AtomicU64 = AtomicU64::new(0);
+static FIRST_PAGE: [Unwatched; FIRST_ITEMS] = [const { Unwatched::zero() }; FIRST_ITEMS];
+static PAGES: [OnceLock<Box<[Unwatched]>>; MORE_PAGES] = [const { OnceLock::new() }; MORE_PAGES];
+static LAST_ID: Unwatched = Unwatched::zero();
+static EPOCH: Unwatched = Unwatched::zero();
+static DROPPED_TWICE: Unwatched = Unwatched::zero();
+static FIRST_DROPPED_TWICE: Unwatched = Unwatched::zero();
+static TORN_DROPS: Unwatched = Unwatched::zero();
 /// The item whose `Drop` is still to panic, or 0.
-static PANICKING: AtomicU32 = AtomicU32::new(0);
-static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+static PANICKING: Unwatched = Unwatched::zero();
+static HAS_PANICKED: Unwatched = Unwatched::zero();
 
 /// Counts the making and dropping of [`Tracked`](crate::Tracked) items for one run. Opening a
 /// second waits until the first is dropped.
@@ -47,7 +47,7 @@ pub struct Audit {
 
 impl Ledger {
     /// The most items that one run can tell apart.
-    pub const MAX_ITEMS: u32 = (PAGE_ITEMS * PAGE_COUNT - 1) as u32;
+    pub const MAX_ITEMS: u32 = ((FIRST_ITEMS << MORE_PAGES) - 1) as u32;
 
     /// Starts a run whose items are numbered 1 to `items`.
     ///
@@ -56,52 +56,58 @@ impl Ledger {
     /// If `items` is more than [`MAX_ITEMS`](Self::MAX_ITEMS).
     pub fn open(items: u32) -> Self {
         let ledger = Self { _open: OPEN.lock().unwrap_or_else(PoisonError::into_inner) };
-        for page in &ALIVE[..=items as usize / PAGE_ITEMS] {
-            page.get_or_init(|| (0..PAGE_ITEMS).map(|_| AtomicI32::new(0)).collect());
+        assert!(items <= Self::MAX_ITEMS, "the ledger has no room for {items} items");
+        for page in (0..MORE_PAGES).take_while(|page| FIRST_ITEMS << page <= items as usize) {
+            PAGES[page]
+                .get_or_init(|| (0..FIRST_ITEMS << page).map(|_| Unwatched::zero()).collect());
         }
-        LAST_ID.store(items, Relaxed);
-        balances().for_each(|(_, alive)| alive.store(0, Relaxed));
-        EPOCH.fetch_add(1, Relaxed);
-        DROPPED_TWICE.store(0, Relaxed);
-        TORN_DROPS.store(0, Relaxed);
-        PANICKING.store(0, Relaxed);
-        HAS_PANICKED.store(false, Relaxed);
+        LAST_ID.set(items as i32);
+        ledger.restart();
         ledger
+    }
+
+    /// Starts another run with the same items.
+    pub fn restart(&self) {
+        balances().for_each(|(_, alive)| alive.set(0));
+        EPOCH.add(1);
+        for count in [&DROPPED_TWICE, &TORN_DROPS, &PANICKING, &HAS_PANICKED] {
+            count.set(0);
+        }
     }
 
     /// Makes the first drop of this item panic.
     pub fn panic_on_drop(&self, id: ItemId) {
-        PANICKING.store(id.0, Relaxed);
+        PANICKING.set(id.0 as i32);
     }
 
     /// Whether the item chosen with [`panic_on_drop`](Self::panic_on_drop) has panicked.
     pub fn has_panicked() -> bool {
-        HAS_PANICKED.load(Relaxed)
+        HAS_PANICKED.get() != 0
     }
 
     /// How many items exist now.
     pub fn alive() -> i64 {
-        balances().map(|(_, alive)| i64::from(alive.load(Relaxed))).sum()
+        balances().map(|(_, alive)| i64::from(alive.get())).sum()
     }
 
     /// How many items exist now, leaving out blank ones, with which a queue may fill free slots.
     pub(crate) fn alive_with_identity() -> usize {
         let counts = balances().filter(|(id, _)| *id != ItemId::BLANK);
-        counts.map(|(_, alive)| alive.load(Relaxed).max(0) as usize).sum()
+        counts.map(|(_, alive)| alive.get().max(0) as usize).sum()
     }
 
     /// Balances the books.
     pub fn audit(&self) -> Audit {
-        let dropped_twice = DROPPED_TWICE.load(Relaxed);
+        let dropped_twice = DROPPED_TWICE.get() as u64;
         let mut audit = Audit {
             dropped_twice,
             first_dropped_twice: (dropped_twice > 0)
-                .then(|| ItemId(FIRST_DROPPED_TWICE.load(Relaxed))),
-            torn_drops: TORN_DROPS.load(Relaxed),
+                .then(|| ItemId(FIRST_DROPPED_TWICE.get() as u32)),
+            torn_drops: TORN_DROPS.get() as u64,
             ..Audit::default()
         };
         for (id, alive) in balances() {
-            if let Ok(leaked @ 1..) = u64::try_from(alive.load(Relaxed)) {
+            if let Ok(leaked @ 1..) = u64::try_from(alive.get()) {
                 audit.leaked += leaked;
                 audit.first_leaked.get_or_insert(id);
             }
@@ -110,41 +116,39 @@ impl Ledger {
     }
 }
 
-fn balance(id: ItemId) -> Option<&'static AtomicI32> {
-    let index = (id.0 <= LAST_ID.load(Relaxed)).then_some(id.0 as usize)?;
-    ALIVE[index / PAGE_ITEMS].get()?.get(index % PAGE_ITEMS)
+fn balance(id: ItemId) -> Option<&'static Unwatched> {
+    let index = (id.0 <= LAST_ID.get() as u32).then_some(id.0 as usize)?;
+    match (index / FIRST_ITEMS).checked_ilog2() {
+        None => Some(&FIRST_PAGE[index]),
+        Some(page) => PAGES[page as usize].get()?.get(index - (FIRST_ITEMS << page)),
+    }
 }
 
-fn balances() -> impl Iterator<Item = (ItemId, &'static AtomicI32)> {
-    (0..=LAST_ID.load(Relaxed)).filter_map(|id| Some((ItemId(id), balance(ItemId(id))?)))
+fn balances() -> impl Iterator<Item = (ItemId, &'static Unwatched)> {
+    (0..=LAST_ID.get() as u32).filter_map(|id| Some((ItemId(id), balance(ItemId(id))?)))
 }
 
-// The three functions that items call are never inlined, which keeps them out of instrumented code.
-
-#[inline(never)]
 pub(crate) fn epoch() -> u64 {
-    EPOCH.load(Relaxed)
+    u64::from(EPOCH.get() as u32)
 }
 
-#[inline(never)]
 pub(crate) fn made(id: ItemId) {
     if let Some(alive) = balance(id) {
-        alive.fetch_add(1, Relaxed);
+        alive.add(1);
     }
 }
 
-#[inline(never)]
 pub(crate) fn dropped(id: ItemId) {
     let Some(alive) = balance(id) else {
-        TORN_DROPS.fetch_add(1, Relaxed);
+        TORN_DROPS.add(1);
         return;
     };
-    if alive.fetch_sub(1, Relaxed) <= 0 && DROPPED_TWICE.fetch_add(1, Relaxed) == 0 {
-        FIRST_DROPPED_TWICE.store(id.0, Relaxed);
+    if alive.add(-1) <= 0 && DROPPED_TWICE.add(1) == 0 {
+        FIRST_DROPPED_TWICE.set(id.0 as i32);
     }
-    if id != ItemId::BLANK && PANICKING.load(Relaxed) == id.0 && !std::thread::panicking() {
-        PANICKING.store(0, Relaxed);
-        HAS_PANICKED.store(true, Relaxed);
+    if id != ItemId::BLANK && PANICKING.get() as u32 == id.0 && !std::thread::panicking() {
+        PANICKING.set(0);
+        HAS_PANICKED.set(1);
         // Unlike `panic!`, this skips the panic hook, which would report it as the queue's.
         std::panic::resume_unwind(Box::new("an item's Drop panicked, as the script asked"));
     }

@@ -40,6 +40,7 @@ pub mod judge;
 mod ledger;
 pub mod ordering;
 mod program;
+mod qverify_unwatched;
 mod result;
 pub mod script;
 pub mod shrink;

@@ -31,7 +31,7 @@ pub enum Strength {
     SeqCst,
 }
 
-/// One ordering in the source, stronger than Relaxed.
+/// One ordering in the source.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OrderingUse {
     /// File and line.

@@ -10,9 +10,12 @@ pub struct SearchResult {
     pub counts: Counts,
     /// How it ended.
     pub end: End,
-    /// The orderings that raced, if it was asked to list them.
+    /// From the explorer, the atomic operations that were made while another thread was alive.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub orderings: Vec<OrderingUse>,
+    /// And those that were made while none was.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unraced: Vec<OrderingUse>,
 }
 
 /// How a [`SearchResult`] ended.
@@ -53,6 +56,7 @@ impl SearchResult {
             counts: counts.into_iter().map(|(name, count)| (name.to_owned(), count)).collect(),
             end,
             orderings: Vec::new(),
+            unraced: Vec::new(),
         }
     }
 }

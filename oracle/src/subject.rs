@@ -80,7 +80,8 @@ impl Subject {
     /// Adds the same queue on a model checker's primitives, so that it gets shuttle and loom too.
     #[must_use]
     pub fn modelled<A: Adapter<Plain>>(self) -> Self {
-        Self { modelled: Some(open::<A, Plain>), ..self }
+        // An instrumented build runs only the real queue.
+        if cfg!(qverify_guest) { self } else { Self { modelled: Some(open::<A, Plain>), ..self } }
     }
 
     /// Whether the adapter declares this capability.

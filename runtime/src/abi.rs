@@ -14,9 +14,6 @@ pub const VERSION: usize = 1;
 /// The symbol of the guest's [`Table`].
 pub const TABLE: &str = "qverify_table";
 
-/// The function that the runtime calls, with a [`Host`], if the guest has one. Otherwise it is `main`.
-pub const ENTRY: &str = "qverify_guest";
-
 /// Where the guest is loaded. With fixed addresses, code that hashes them runs the same in any process.
 pub const IMAGE_BASE: usize = 0x2000_0000_0000;
 
@@ -45,35 +42,10 @@ pub struct Table {
     pub thread_locals: [usize; 2],
     /// The start and end of the list of functions that run before `main`.
     pub constructors: [usize; 2],
-    /// The function to run.
-    pub entry: unsafe extern "C" fn(&Host),
+    /// The program's `main`.
+    pub entry: unsafe extern "C" fn(),
     /// The slots' names, separated by spaces.
     pub names: *const c_char,
-}
-
-/// How a guest talks to the program that runs it. Neither call is a step of the execution.
-#[repr(C)]
-pub struct Host {
-    /// The start of the bytes that say what to run.
-    pub input: *const u8,
-    /// Their number.
-    pub input_len: usize,
-    /// Hands over a [`Message`], a number and some bytes.
-    pub send: unsafe extern "C" fn(Message, u32, *const u8, usize),
-}
-
-/// What a guest can tell its host.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Message {
-    /// The bytes are part of the execution's result.
-    Output,
-    /// The test failed, and the bytes say why.
-    Failed,
-    /// The running thread starts the call with this number.
-    CallStarted,
-    /// That call returned, and the bytes are its result.
-    CallReturned,
 }
 
 /// How a loop's header was reached.
@@ -184,7 +156,7 @@ hooks! {
     FENCE "qverify_fence" "`(Atomic)`.";
     TURN "qverify_turn" "`(mark, Arrival, counters, limit) -> counters`, at a loop's header. `limit` is the most turns for which the counters can matter.";
     FOREIGN "qverify_foreign" "`(name)`, in place of something that cannot be controlled.";
-    HOST "qverify_host" "`() -> &Host`.";
+    HOST "qverify_host" "`() -> &guest::Host`.";
     ALLOCATE "qverify_allocate" "In place of a global allocator's `alloc`.";
     ALLOCATE_ZEROED "qverify_allocate_zeroed" "In place of its `alloc_zeroed`.";
     REALLOCATE "qverify_reallocate" "In place of its `realloc`.";

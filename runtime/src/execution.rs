@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use explorer::{EventId, Graph, Order, ThreadId, View};
-use rustc_hash::FxHashMap;
+use explorer::{Order, ThreadId, View};
 use serde::{Deserialize, Serialize};
+
+use crate::Call;
 
 /// What to run, and in what world.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +15,9 @@ pub struct Setup {
     pub input: Vec<u8>,
     /// For how long, in all, threads that could run may be held up so that a deadline passes first.
     pub stall_ns: u64,
+    /// A timeout this long never passes, so a thread that only it would wake is stuck.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endless_timeout_ns: Option<u64>,
     /// How many blocks an execution may leak. With no number, a leak is a fault only if it depends on
     /// the schedule.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -24,23 +28,49 @@ pub struct Setup {
 }
 
 /// A place in the source.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Place {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
     /// The file, as the compiler was given it.
-    pub file: String,
+    pub(crate) file: String,
     /// The line, from 1.
-    pub line: u32,
+    pub(crate) line: u32,
     /// The column, from 1.
-    pub column: u32,
+    pub(crate) column: u32,
 }
 
-/// The atomic operation at one place, with another ordering.
+/// What an ordering is given to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Operation {
+    /// A load.
+    Load,
+    /// A store.
+    Store,
+    /// A read-modify-write, or an exchange that succeeds.
+    Update,
+    /// An exchange that fails.
+    FailedExchange,
+    /// A fence.
+    Fence,
+}
+
+/// An atomic operation outside std.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site {
+    /// Its line, after the end of its file's path: `src/lib.rs:10`.
+    pub place: String,
+    /// Its column.
+    pub column: u32,
+    /// What it does.
+    pub operation: Operation,
+    /// Its ordering.
+    pub order: Order,
+}
+
+/// One atomic operation, with another ordering.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Weakening {
-    /// Where it is.
-    pub place: Place,
-    /// The ordering that it has.
-    pub from: Order,
+    /// The operation.
+    pub site: Site,
     /// The ordering that it gets.
     pub to: Order,
 }
@@ -129,26 +159,26 @@ pub(crate) struct Panic {
     pub(crate) backtrace: Backtrace,
 }
 
-/// A call that the guest marked, with [`Message::CallStarted`](crate::abi::Message::CallStarted).
+/// A call that the guest marked. The ranges are in the transcript's `call_bytes`.
 #[derive(Clone, Debug)]
-pub struct Call {
-    /// The guest's number for it.
-    pub id: u32,
-    /// The thread that made it.
-    pub thread: ThreadId,
-    pub(crate) start: Moment,
-    pub(crate) end: Option<(Moment, Range<usize>)>,
+pub(crate) struct MarkedCall {
+    pub(crate) id: u32,
+    pub(crate) thread: ThreadId,
+    pub(crate) description: Range<usize>,
+    pub(crate) result: Option<Range<usize>>,
 }
 
-/// A point between two events of a thread.
+/// The start or the return of a call, between two events of its thread.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Moment {
+pub(crate) struct Mark {
+    /// An index into the transcript's `calls`.
+    pub(crate) call: usize,
+    pub(crate) is_start: bool,
     pub(crate) thread: ThreadId,
     pub(crate) view: View,
     pub(crate) time: u32,
+    /// How many events its thread had made.
     pub(crate) events: u32,
-    /// Its place among all marks of the execution.
-    pub(crate) serial: u32,
 }
 
 /// What the guest said and did in one execution.
@@ -157,10 +187,9 @@ pub(crate) struct Transcript {
     pub(crate) stdout: Vec<u8>,
     pub(crate) output: Vec<u8>,
     pub(crate) panics: Vec<Panic>,
-    pub(crate) calls: Vec<Call>,
-    pub(crate) results: Vec<u8>,
-    /// How many starts and returns of calls there were.
-    pub(crate) marks: u32,
+    pub(crate) calls: Vec<MarkedCall>,
+    pub(crate) call_bytes: Vec<u8>,
+    pub(crate) marks: Vec<Mark>,
     /// Whether it slept, or timed out, for longer than threads may be held up.
     pub(crate) has_long_delay: bool,
     /// Whether threads were still busy a while after the main one had returned.
@@ -175,82 +204,16 @@ impl Transcript {
         self.output.clear();
         self.panics.clear();
         self.calls.clear();
-        self.results.clear();
-        (self.has_long_delay, self.was_cut, self.marks, self.work) = (false, false, 0, 0);
-    }
-}
-
-/// One execution that has ended, for a judge to look at.
-pub struct Observed<'a> {
-    pub(crate) graph: &'a Graph,
-    pub(crate) transcript: &'a Transcript,
-    pub(crate) is_stuck: bool,
-    pub(crate) is_in_running_order: bool,
-}
-
-impl Observed<'_> {
-    /// What the guest sent as [`Message::Output`](crate::abi::Message::Output).
-    pub fn output(&self) -> &[u8] {
-        &self.transcript.output
+        self.call_bytes.clear();
+        self.marks.clear();
+        (self.has_long_delay, self.was_cut, self.work) = (false, false, 0);
     }
 
-    /// Whether it ended because every thread waited or spun for ever.
-    pub fn is_stuck(&self) -> bool {
-        self.is_stuck
-    }
-
-    /// The calls that started.
-    pub fn calls(&self) -> &[Call] {
-        &self.transcript.calls
-    }
-
-    /// The result of a call, if it returned.
-    pub fn result(&self, call: &Call) -> Option<&[u8]> {
-        call.end.as_ref().map(|(_, result)| &self.transcript.results[result.clone()])
-    }
-
-    /// Whether the return of `a` happens before the start of `b`.
-    pub fn returned_before_started(&self, a: &Call, b: &Call) -> bool {
-        a.end.as_ref().is_some_and(|(end, _)| {
-            end.serial < b.start.serial && self.graph.has_seen(b.start.view, end.thread, end.time)
-        })
-    }
-
-    /// The start and end of each call in real time, or none if a stale load or a store out of order
-    /// means that the execution has no such time. No two stamps are equal.
-    pub fn stamps(&self) -> Option<Vec<(u64, Option<u64>)>> {
-        let graph = self.graph;
-        let order = if self.is_in_running_order && graph.ran_in_order() {
-            (0..graph.events().len()).map(EventId::new).collect()
-        } else {
-            let told = graph.interleaving();
-            told.out_of_order.is_empty().then_some(told.order)?
-        };
-        let mut places: Vec<Vec<u64>> = Vec::new();
-        for (place, &id) in (1..).zip(&order) {
-            let thread = graph.event(id).thread().index();
-            places.resize_with(places.len().max(thread + 1), Vec::new);
-            places[thread].push(place);
-        }
-        // A call is made as short as its events allow, which asks the most of its result.
-        let stamp = |moment: Moment, is_late: bool| {
-            let own = places.get(moment.thread.index()).map_or(&[][..], Vec::as_slice);
-            let next = own.get(moment.events as usize).filter(|_| is_late);
-            let last = moment.events.checked_sub(1).map_or(0, |last| own[last as usize]);
-            next.map_or(2 * last + 1, |next| 2 * next) << 20 | u64::from(moment.serial)
-        };
-        // A start cannot be put off past a later return of the same thread.
-        let ends = self.calls().iter().filter_map(|call| call.end.as_ref().map(|end| end.0));
-        let mut last_ends = FxHashMap::default();
-        for end in ends {
-            let last = last_ends.entry((end.thread, end.events)).or_insert(0);
-            *last = end.serial.max(*last);
-        }
-        let stamps = self.calls().iter().map(|Call { start, end, .. }| {
-            let last_end = last_ends.get(&(start.thread, start.events));
-            let is_late = last_end.is_none_or(|&serial| serial < start.serial);
-            (stamp(*start, is_late), end.as_ref().map(|end| stamp(end.0, false)))
-        });
-        Some(stamps.collect())
+    /// The call with this index, with no times.
+    pub(crate) fn call(&self, index: usize) -> Call<'_> {
+        let MarkedCall { id, description, result, .. } = self.calls[index].clone();
+        let (description, result) =
+            (&self.call_bytes[description], result.map(|it| &self.call_bytes[it]));
+        Call { id, description, result, start: 0, end: result.and(Some(0)) }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use evidence::{Finding, FindingKind};
-use explorer::{Order, Script, Step};
+use explorer::{Script, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::execution::Exact;
-use crate::{Place, Setup};
+use crate::{Setup, Site};
 
 /// The most distinct outputs, and the most distinct sets of leaks, that are kept.
 pub(crate) const MOST_OUTPUTS: usize = 10_000;
@@ -22,15 +22,15 @@ pub struct Job {
     pub(crate) work: u64,
     /// One execution is cut off after this much.
     pub(crate) longest_work: u64,
-    /// Whether to report the orderings that the executions use.
-    pub(crate) lists_orderings: bool,
+    /// Whether to report the atomic operations that the executions make.
+    pub(crate) lists_sites: bool,
 }
 
 impl Job {
     /// One execution with nothing unusual in it, of which only the [output](Tally::output) is wanted.
     pub fn once(input: Vec<u8>) -> Self {
         let (setup, plan) = (Setup { input, ..Setup::default() }, Plan::Once);
-        Self { setup, plan, work: 1, longest_work: 1_000_000_000, lists_orderings: false }
+        Self { setup, plan, work: 1, longest_work: 1_000_000_000, lists_sites: false }
     }
 }
 
@@ -116,7 +116,10 @@ pub struct Tally {
     pub(crate) most_threads: usize,
     pub(crate) outputs: BTreeMap<String, u64>,
     pub(crate) leak_sets: Vec<LeakSet>,
-    pub(crate) orderings: BTreeSet<(Place, String, Order)>,
+    /// The atomic operations that were met, each with whether another thread was alive then.
+    pub(crate) sites: BTreeSet<(Site, bool)>,
+    /// Whether the calls of some execution can lie in time in more ways than were judged.
+    pub(crate) has_unjudged_orders: bool,
     /// Whether threads were still busy some time after the main one had returned.
     pub(crate) was_cut: bool,
     /// Whether a thread saw what another changed and put back while it waited.
@@ -185,7 +188,8 @@ impl Tally {
         self.has_observed_idle_turn |= other.has_observed_idle_turn;
         other.outputs.iter().for_each(|(text, &count)| self.count_output(text, count));
         other.leak_sets.into_iter().for_each(|set| self.add_leak_set(set));
-        self.orderings.extend(other.orderings);
+        self.has_unjudged_orders |= other.has_unjudged_orders;
+        self.sites.extend(other.sites);
         self.rest.extend(other.rest);
         let is_fault = |stop: &Option<Stop>| matches!(stop, Some(Stop::Fault { .. }));
         if self.stop.is_none() || (is_fault(&other.stop) && !is_fault(&self.stop)) {

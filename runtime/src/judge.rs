@@ -2,18 +2,45 @@
 
 use evidence::Finding;
 
-use crate::{Call, Observed};
+/// A call that the guest marked, with [`Message::CallStarted`](guest::Message::CallStarted).
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    /// The guest's number for it.
+    pub id: u32,
+    /// What the guest said of it.
+    pub description: &'a [u8],
+    /// Its result, if it returned.
+    pub result: Option<&'a [u8]>,
+    /// When it started. No two starts or ends have the same time.
+    pub start: u64,
+    /// When it returned, if it did.
+    pub end: Option<u64>,
+}
+
+/// One execution that has ended, with one way in which its calls lie in time.
+pub struct Observed<'a> {
+    /// The calls that started, thread after thread.
+    pub calls: &'a [Call<'a>],
+    /// Whether the return of the call at one index happens before the start of that at another. It is
+    /// given if only weak memory explains the execution, and the calls' times then order nothing.
+    pub happens_before: Option<&'a dyn Fn(usize, usize) -> bool>,
+    /// What the guest sent as [`Message::Output`](guest::Message::Output).
+    pub output: &'a [u8],
+    /// Whether it ended because every thread waited or spun for ever.
+    pub is_stuck: bool,
+}
 
 /// Why an execution is not accepted.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rejection {
-    /// It is wrong.
+    /// It is wrong. A marked span of the finding's timeline stands for the call that starts with it.
     Violation(Box<Finding>),
     /// There is no telling, for this reason.
     Undecided(String),
 }
 
-/// Looks at each execution that has no fault of memory and no panic.
+/// Looks at each execution that has calls or output, and no fault of memory or panic. It is not shown
+/// what it has accepted before.
 pub trait Judge {
     /// Accepts or rejects it. One that [is stuck](Observed::is_stuck) and is accepted is still a
     /// deadlock or a livelock, unless the judge [allows that](Self::allows_waiting).
@@ -24,9 +51,14 @@ pub trait Judge {
         false
     }
 
-    /// A few words for a call in a trace, with its result if it has one.
-    fn describe(&self, _call: &Call, _result: Option<&[u8]>) -> Option<String> {
-        None
+    /// The title of a trace.
+    fn title(&self) -> String {
+        "The schedule".to_owned()
+    }
+
+    /// A few words for a call in a trace.
+    fn label(&self, call: &Call<'_>) -> String {
+        format!("call {}", call.id)
     }
 }
 

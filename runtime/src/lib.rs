@@ -8,7 +8,7 @@
 //! use evidence::Profile;
 //! use runtime::{Budget, Guest, InProcess, Mode, NoJudge, Search, Setup};
 //!
-//! let mut guest = Guest::load("target/guest.so".as_ref())?;
+//! let mut guest = Guest::load("target/guest.so".as_ref(), &[])?;
 //! let search = Search::new(Setup::default(), Mode::Auto, Budget::for_a_test(Profile::Ci));
 //! let outcome = search.run(&mut InProcess { guest: &mut guest, judge: &mut NoJudge });
 //! println!("{}", outcome.coverage);
@@ -33,21 +33,27 @@ mod search;
 cfg_select! {
     all(target_os = "linux", target_arch = "x86_64") => {
         mod explain;
-        mod guest;
+        mod loaded;
         mod machine;
         mod symbols;
+        pub use machine::native;
     }
     _ => {
         #[path = "unsupported.rs"]
-        mod guest;
+        mod loaded;
+        pub use loaded::native;
     }
 }
 
-pub use execution::{Call, Observed, Place, Setup, Weakening};
-pub use guest::Guest;
+pub use execution::{Operation, Setup, Site, Weakening};
+pub use explorer::Order;
 pub use job::{Job, Schedule, Tally};
-pub use judge::{Judge, NoJudge, Rejection};
+pub use judge::{Call, Judge, NoJudge, Observed, Rejection};
+pub use loaded::Guest;
 pub use search::{Budget, Coverage, InProcess, Mode, Outcome, Progress, Recipe, Runner, Search};
+
+/// Whether guests run on this platform.
+pub const IS_SUPPORTED: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
 
 /// The signal, `SIGVTALRM`, that kills a process whose guest computes for far longer than its job allows.
 pub const OUT_OF_TIME_SIGNAL: i32 = 26;

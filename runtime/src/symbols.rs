@@ -1,12 +1,14 @@
 //! What the debug information of a guest says of its code.
 
 use std::cell::{OnceCell, RefCell};
+use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::Place;
+use crate::abi::IMAGE_BASE;
+use crate::execution::Place;
 
 /// Whose code a frame is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +50,7 @@ fn classify(file: &str) -> (Author, &str) {
 
 impl Place {
     /// `file:line`, with the file as short as still says which it is.
-    pub fn brief(&self) -> String {
+    pub(crate) fn brief(&self) -> String {
         let file = Path::new(classify(&self.file).1);
         let here = std::env::current_dir().unwrap_or_default();
         let from_here = here.ancestors().take(2).find_map(|folder| file.strip_prefix(folder).ok());
@@ -66,13 +68,35 @@ impl Frame {
 /// Reads the debug information when it is first needed.
 pub(crate) struct Symbols {
     path: PathBuf,
+    /// The folders of the code that runs the checked code, which counts as std.
+    harness: Vec<String>,
+    /// For a native guest, the addresses that stand for lines, by the addresses of their locations.
+    lines: RefCell<FxHashMap<usize, usize>>,
     loader: OnceCell<Option<addr2line::Loader>>,
     known: RefCell<FxHashMap<usize, Rc<[Frame]>>>,
 }
 
 impl Symbols {
-    pub(crate) fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), loader: OnceCell::new(), known: RefCell::default() }
+    pub(crate) fn new(path: &Path, harness: &[&str]) -> Self {
+        let (path, harness) = (path.to_owned(), harness.iter().map(|&it| it.to_owned()).collect());
+        Self { path, harness, lines: RefCell::default(), loader: OnceCell::new(), known: RefCell::default() }
+    }
+
+    /// A return address that stands for a line of a native guest.
+    #[inline]
+    pub(crate) fn address_of(&self, line: &'static Location<'static>) -> usize {
+        let mut lines = self.lines.borrow_mut();
+        let next = IMAGE_BASE + 1 + lines.len();
+        *lines.entry(std::ptr::from_ref(line).addr()).or_insert_with(|| {
+            let place = Place { file: line.file().to_owned(), line: line.line(), column: line.column() };
+            let frame = Frame { function: String::new(), author: self.author(line.file()), place };
+            self.known.borrow_mut().insert(next, Rc::new([frame]));
+            next
+        })
+    }
+
+    fn author(&self, file: &str) -> Author {
+        if self.harness.iter().any(|folder| Path::new(file).starts_with(folder)) { Author::Std } else { classify(file).0 }
     }
 
     /// The frames at these return addresses, the innermost first.
@@ -125,7 +149,7 @@ impl Symbols {
             Some(Frame {
                 function: function.unwrap_or_default().into_owned(),
                 place: Place { file: file.to_owned(), line, column: location.column.unwrap_or(0) },
-                author: classify(file).0,
+                author: self.author(file),
             })
         });
         frames.collect()

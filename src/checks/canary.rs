@@ -2,29 +2,25 @@
 //! counts until the same build has shown a known race.
 
 use std::cell::UnsafeCell;
-use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use evidence::{Check, FindingKind};
-use model_check::Search;
 use oracle::script::{Handle, Op, Wait};
 use oracle::{Adapter, Contract, End, Item, Pop, Push, Script, Subject};
 
+use super::explorer;
 use super::families::SUITE;
 use crate::CheckDef;
-use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
+use crate::worker::{Instrumented, Target, WorkItem, Worker};
 
-/// The id of the check, which a package has just if it needs an instrumented build.
-pub const CANARY_ID: &str = "model-check/canary";
+const ID: &str = "model-check/canary";
 
-/// A mailbox that publishes its item with Relaxed. `Here` is a type of the adapter package, so that
-/// this code is compiled there, as a queue's generic code is.
-pub struct Canary<Here>(PhantomData<Here>);
+/// A mailbox that publishes its item with Relaxed. To an adapter package, it is in a dependency.
+struct Canary;
 
-#[doc(hidden)]
 #[derive(Default)]
-pub struct Mailbox<T> {
+struct Mailbox<T> {
     item: UnsafeCell<Option<T>>,
     is_full: AtomicBool,
 }
@@ -32,7 +28,7 @@ pub struct Mailbox<T> {
 // SAFETY: none, by design. It runs only under the model checker, which stops at the race.
 unsafe impl<T: Send> Sync for Mailbox<T> {}
 
-impl<T: Item, Here: 'static> Adapter<T> for Canary<Here> {
+impl<T: Item> Adapter<T> for Canary {
     type Producer = Arc<Mailbox<T>>;
     type Consumer = Arc<Mailbox<T>>;
 
@@ -62,22 +58,27 @@ impl<T: Item, Here: 'static> Adapter<T> for Canary<Here> {
     }
 }
 
-/// The schedules that it took each engine to find the race, or why the build is not to be trusted.
-pub(super) fn proof(canary: &Subject) -> Result<u64, String> {
+pub(crate) fn subject() -> Subject {
+    Subject::new::<Canary>(ID)
+}
+
+/// The executions that it took to find the race, or why the build is not to be trusted.
+fn proof() -> Result<u64, String> {
     static PROOF: OnceLock<Result<u64, String>> = OnceLock::new();
-    let find = |search| {
+    Instrumented::program()?;
+    let find = || {
         let threads = vec![
             vec![Handle::Producer(0).does(Op::Push(Wait::No))],
             vec![Handle::Consumer(0).does(Op::Pop(Wait::No))],
         ];
         let work = WorkItem::Script {
             script: Script { threads, ..Script::new(1) },
-            method: Method::Model(search),
+            method: explorer::within(100, 0),
         };
-        let result = Worker::new(&Target::Queue(canary.clone())).run(&work);
+        let result = Worker::new(&Target::Queue(subject())).run(&work);
         match result.end {
             End::Failed(finding) if finding.kind == FindingKind::DataRace => {
-                Ok(result.counts.get("schedules").copied().unwrap_or(0))
+                Ok(result.counts.get("executions").copied().unwrap_or(0))
             }
             End::Inconclusive(why) | End::Crashed(why) => {
                 Err(format!("the instrumented build does not work: {why}"))
@@ -87,22 +88,23 @@ pub(super) fn proof(canary: &Subject) -> Result<u64, String> {
             }
         }
     };
-    Instrumented::program()?;
-    let loom =
-        Search::Loom { preemptions: 1, injections: 0, max_schedules: 1_000, spare_schedules: 0 };
-    PROOF
-        .get_or_init(|| {
-            [Search::ShuttleRandom { seed: 0, schedules: 100 }, loom].into_iter().map(find).sum()
-        })
-        .clone()
+    PROOF.get_or_init(find).clone()
 }
 
-pub(super) fn entry(canary: Subject) -> CheckDef {
-    CheckDef::new(SUITE, CANARY_ID, move |_| {
+/// The check that `run` makes, unless it would run an instrumented build that is not to be trusted.
+pub(super) fn if_trusted(summary: &str, run: impl FnOnce() -> Check) -> Check {
+    let Some(Err(reason)) = Instrumented::given().map(|_| proof()) else { return run() };
+    let mut check = Check::new(summary);
+    check.inconclusive(reason);
+    check
+}
+
+pub(crate) fn entry() -> CheckDef {
+    CheckDef::new(SUITE, ID, |_| {
         let mut check = Check::new("the instrumented build shows a known data race");
-        match proof(&canary) {
-            Ok(schedules) => check.count("schedules", schedules),
-            Err(reason) => check.count("schedules", 0).inconclusive(reason),
+        match proof() {
+            Ok(executions) => check.count("executions", executions),
+            Err(reason) => check.count("executions", 0).inconclusive(reason),
         };
         check
     })

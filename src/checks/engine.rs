@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use evidence::{Engine, Profile, Settings};
+use evidence::{Engine, Settings};
 use model_check::Search;
-use oracle::generate::Family;
+use oracle::generate::{Family, Size};
 use oracle::{ItemKind, Script, Subject};
 use stress::StressBudget;
 
-use crate::worker::{Method, WorkItem};
+use super::explorer;
+use crate::worker::{Instrumented, Method, WorkItem};
 
 /// How long every thread must be stuck before it is reported as a hang.
 pub(crate) const HANG_TIMEOUT_MS: u64 = 3_000;
@@ -16,16 +17,19 @@ pub(crate) const HANG_TIMEOUT_MS: u64 = 3_000;
 pub(super) const SHORT_HANG_TIMEOUT_MS: u64 = 100;
 
 /// The engines that run code which is generic over our primitives.
-pub(super) const ENGINES: [Engine; 4] =
-    [Engine::Threads, Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom];
+pub(super) const ENGINES: [Engine; 5] =
+    [Engine::Threads, Engine::Explorer, Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom];
 /// Those of them that control the schedule.
-pub(super) const MODEL_CHECKERS: [Engine; 3] =
-    [Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom];
+pub(super) const MODEL_CHECKERS: [Engine; 4] =
+    [Engine::Explorer, Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom];
+
+/// The explorer's share of its usual time in the built-in checks, which have second opinions too.
+const BUILT_IN_SHARE: f64 = 0.06;
 
 /// How one of the [`ENGINES`] runs a script or program. `race_time` is for real threads.
 pub(super) fn method(
     engine: Engine,
-    Settings { seed, profile }: Settings,
+    settings @ Settings { seed, profile }: Settings,
     race_time: Duration,
 ) -> Method {
     let schedules = profile.pick(40, 200, 2_000);
@@ -45,7 +49,7 @@ pub(super) fn method(
             max_schedules: profile.pick(100_000, 300_000, 10_000_000),
             spare_schedules: 0,
         },
-        Engine::Explorer => unreachable!("the explorer is not one of ENGINES"),
+        Engine::Explorer => return explorer::method(settings, Size::Small, 1, BUILT_IN_SHARE),
     })
 }
 
@@ -66,37 +70,21 @@ pub(super) fn family_work(
     let mut seeds = fastrand::Rng::with_seed(settings.seed);
     let work = |script: Script| {
         let settings = Settings { seed: seeds.u64(..), ..settings };
-        let method = match method(engine, settings, race_time / count) {
-            Method::Model(search) if subject.modelled.is_none() => {
-                Method::Model(for_a_published_crate(search, settings.profile, count))
-            }
-            method => method,
+        let share = if Instrumented::given().is_some() { 1.0 } else { BUILT_IN_SHARE };
+        let method = match engine {
+            Engine::Explorer => explorer::method(settings, family.size, count as usize, share),
+            _ => method(engine, settings, race_time / count),
         };
         WorkItem::Script { script, method }
     };
     scripts.into_iter().map(work).collect()
 }
 
-/// A published crate's calls take many times the steps of ours. So shuttle samples more, and loom
-/// must complete one preemption fewer, and then goes as far into the next as a family's budget lets.
-fn for_a_published_crate(mut search: Search, profile: Profile, scripts: u32) -> Search {
-    match &mut search {
-        Search::ShuttleRandom { schedules, .. } | Search::ShuttlePct { schedules, .. } => {
-            *schedules *= 3
-        }
-        Search::Loom { preemptions, spare_schedules, .. } => {
-            *preemptions = profile.pick(1, 1, 2);
-            *spare_schedules = profile.pick(0, 6_000, 500_000) / u64::from(scripts);
-        }
-    }
-    search
-}
-
 impl Method {
     pub(super) fn with_hang_timeout_ms(self, hang_timeout_ms: u64) -> Self {
         match self {
             Self::Threads(budget) => Self::Threads(StressBudget { hang_timeout_ms, ..budget }),
-            Self::Model(_) => self,
+            Self::Model(_) | Self::Explorer(_) => self,
         }
     }
 }

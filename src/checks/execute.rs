@@ -3,7 +3,7 @@ use oracle::{Allowance, End, SearchResult};
 
 use super::failure::{Failure, Recipe};
 use super::{hangs, reduce::reduce, retry};
-use crate::worker::{Target, WorkItem, Worker};
+use crate::worker::{Method, Target, WorkItem, Worker};
 
 /// Runs work items until one fails, adding their counts and their doubts to `check`.
 pub(super) fn first_failure(
@@ -60,8 +60,12 @@ fn failures(target: &Target, mut work_items: &[WorkItem], check: &mut Check) -> 
     const MOST_KINDS: usize = 3;
     /// Each costs a new worker.
     const MOST_FAILURES: usize = 100;
+    /// The explorer also writes a trace for each.
+    const MOST_EXPLORED_FAILURES: usize = 6;
+    let is_explored =
+        matches!(work_items.first().and_then(WorkItem::method), Some(Method::Explorer(_)));
     let mut failures: Vec<Failure> = Vec::new();
-    for _ in 0..MOST_FAILURES {
+    for _ in 0..if is_explored { MOST_EXPLORED_FAILURES } else { MOST_FAILURES } {
         let Some(failure) = next_failure(target, &mut work_items, check) else { break };
         let is_cheap = failure.finding.kind != FindingKind::Hang && failure.work.is_deterministic();
         if failures.iter().all(|known| known.class() != failure.class()) {

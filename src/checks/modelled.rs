@@ -1,83 +1,119 @@
+//! The checks of a queue under the model checkers.
+
 use std::time::Duration;
 
 use evidence::{Check, Engine, Profile, Settings, Verdict};
+use model_check::Search;
 use oracle::Subject;
 use oracle::generate::{Family, RACES};
 
 use super::engine::{MODEL_CHECKERS, family_work};
 use super::execute::check;
 use super::families::{SUITE, families};
-use super::trust::Modelled;
-use super::{canary, mutants};
+use super::{canary, explorer, mutants};
 use crate::CheckDef;
-use crate::worker::{Instrumented, Target};
+use crate::worker::{Instrumented, Target, WorkItem};
 
-/// The checks of these subjects under shuttle and loom. Those that are not generic over our
-/// primitives get them only from `qverify check`, and only if their package has a `canary`.
-pub fn model_entries(
+/// Where the checked code comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// It is ours. The explorer runs what is built on `Model`.
+    BuiltIn,
+    /// An adapter package. The explorer runs its instrumented build, which only `qverify check` makes.
+    Package,
+}
+
+/// The checks of these subjects on the explorer, and under shuttle and loom if they are built on `Model`.
+pub(crate) fn model_entries(
     subjects: &[Subject],
     profile: Profile,
-    canary: Option<&Subject>,
+    origin: Origin,
 ) -> Vec<CheckDef> {
-    let canary = canary.filter(|_| Instrumented::given().is_some());
     let mut entries = Vec::new();
-    if subjects.iter().any(|subject| subject.modelled.is_none()) {
-        entries.extend(canary.cloned().map(canary::entry));
-    }
-    for subject in subjects.iter().filter(|subject| subject.modelled.is_some() || canary.is_some())
-    {
-        let modelled = Modelled {
-            subject: subject.clone(),
-            profile,
-            canary: canary.filter(|_| subject.modelled.is_none()).cloned(),
+    for subject in subjects {
+        let can_run = |engine: &Engine| match (engine, origin) {
+            (Engine::Explorer, Origin::Package) => Instrumented::given().is_some(),
+            (Engine::Explorer, Origin::BuiltIn) => {
+                model_check::HAS_EXPLORER && subject.modelled.is_some()
+            }
+            _ => subject.modelled.is_some(),
         };
         for family in families(RACES, subject) {
-            for engine in MODEL_CHECKERS.into_iter().filter(|&engine| family.suits(engine)) {
+            for engine in MODEL_CHECKERS.into_iter().filter(can_run).filter(|&it| family.suits(it))
+            {
                 // Further blocks of seeds are checks of their own, so that shards can share them.
-                let blocks = if engine == Engine::Loom { 1 } else { profile.pick(1, 1, 4) };
+                let is_shuttle = matches!(engine, Engine::ShuttleRandom | Engine::ShuttlePct);
+                let blocks = if is_shuttle { profile.pick(1, 1, 4) } else { 1 };
                 entries.extend(
-                    (0..blocks).map(|block| entry(modelled.clone(), family, engine, block)),
+                    (0..blocks).map(|block| entry(subject.clone(), profile, family, engine, block)),
                 );
             }
         }
-        entries.extend(canary.map(|_| mutants::entry(modelled)));
     }
     entries
 }
 
-fn entry(modelled: Modelled, family: &'static Family, engine: Engine, block: u64) -> CheckDef {
-    let mut id = format!("model-check/{}/{}/{}", modelled.subject.name, family.name, engine.name());
+/// The check that weakens each of the subject's orderings.
+pub(crate) fn mutant_entry(subject: Subject, profile: Profile) -> CheckDef {
+    mutants::entry(Target::Queue(subject.clone()), move |settings| {
+        let work = |family| {
+            family_work(
+                Engine::Explorer,
+                &subject,
+                family,
+                Settings { profile, ..settings },
+                Duration::ZERO,
+            )
+        };
+        families(RACES, &subject)
+            .filter(|family| family.suits(Engine::Loom))
+            .flat_map(work)
+            .collect()
+    })
+}
+
+fn entry(
+    subject: Subject,
+    profile: Profile,
+    family: &'static Family,
+    engine: Engine,
+    block: u64,
+) -> CheckDef {
+    let mut id = format!("model-check/{}/{}/{}", subject.name, family.name, engine.name());
     if block > 0 {
         id += &format!("/seeds-{}", block + 1);
     }
     CheckDef::new(SUITE, id, move |context| {
-        let settings = Settings {
-            seed: context.settings.seed.wrapping_add(block << 32),
-            profile: modelled.profile,
-        };
-        let work_items = family_work(engine, &modelled.subject, family, settings, Duration::ZERO);
-        let check = modelled.if_trusted(family.about, || {
-            check(family.about, &Target::Queue(modelled.subject.clone()), &work_items)
-        });
-        with_reach(check, work_items.first().and_then(|work| work.search()))
+        let settings = Settings { seed: context.settings.seed.wrapping_add(block << 32), profile };
+        let work_items = family_work(engine, &subject, family, settings, Duration::ZERO);
+        let run = || check(family.about, &Target::Queue(subject.clone()), &work_items);
+        let check =
+            if engine == Engine::Explorer { canary::if_trusted(family.about, run) } else { run() };
+        with_reach(check, engine, &work_items, "script")
     })
 }
 
-/// Says in the summary how far a search went, and in `complete` whether it tried every schedule
-/// within its bounds.
-pub(super) fn with_reach(mut check: Check, search: Option<model_check::Search>) -> Check {
-    let mut reach = "sampled".to_owned();
-    if let Some(search) = search {
-        let mut is_complete = false;
-        if let model_check::Search::Loom { preemptions, injections, .. } = search {
-            is_complete = check.verdict == Verdict::Pass;
-            let extent = if is_complete { "complete" } else { "not complete" };
-            reach = format!(
-                "{extent} within preemptions={preemptions}, of which injections={injections}"
-            );
-        }
-        check.count("schedules", 0).details.insert("complete".to_owned(), is_complete.into());
+/// Says in the summary how far the search of these things went, and in `complete` whether it covered
+/// every execution.
+pub(super) fn with_reach(
+    mut check: Check,
+    engine: Engine,
+    work_items: &[WorkItem],
+    thing: &str,
+) -> Check {
+    if engine == Engine::Explorer {
+        return explorer::with_reach(check, work_items.len(), thing);
     }
-    check.summary = format!("{}; {reach}", check.summary);
+    check.summary += "; sampled";
+    if let Some(Search::Loom { preemptions, .. }) = work_items.first().and_then(WorkItem::search)
+        && check.verdict == Verdict::Pass
+    {
+        let plural = if preemptions == 1 { "" } else { "s" };
+        check.summary +=
+            &format!(", with every schedule of at most {preemptions} preemption{plural}");
+    }
+    if engine != Engine::Threads {
+        check.count("schedules", 0).set_complete(false);
+    }
     check
 }

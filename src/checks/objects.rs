@@ -2,21 +2,26 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use evidence::{Check, Profile, Settings};
+use evidence::{Check, Engine, Profile, Settings};
 use object::{Family, Object, Scenario, Threads, panic_message};
 use oracle::End;
+use oracle::generate::Size;
 use stress::StressBudget;
 
 use super::engine::HANG_TIMEOUT_MS;
 use super::execute::check;
+use super::{canary, explorer, mutants};
 use crate::CheckDef;
-use crate::worker::{Method, NamedObject, Target, WorkItem, Worker};
+use crate::worker::{Instrumented, Method, NamedObject, Target, WorkItem, Worker};
 
 const SUITE: &str = "object";
+/// An object has few families, so each gets more of the explorer's time than one of a queue's does.
+const EXPLORER_PERCENT: u64 = 300;
 /// How long each family races on real threads, by profile.
 const RACE_US: [u64; 3] = [200_000, 1_000_000, 20_000_000];
 
-/// The checks of an object: each family of scenarios on real threads.
+/// The checks of an object: each family of scenarios on real threads and, under `qverify check`, on the
+/// explorer.
 pub fn object_entries(named: &NamedObject, profile: Profile) -> Vec<CheckDef> {
     let object = (named.define)();
     let entry = |family: Family| {
@@ -27,7 +32,62 @@ pub fn object_entries(named: &NamedObject, profile: Profile) -> Vec<CheckDef> {
         });
         if family == Family::Sequential { entry } else { entry.exclusive() }
     };
-    object.families().into_iter().map(entry).collect()
+    let mut entries: Vec<CheckDef> = object.families().into_iter().map(entry).collect();
+    if Instrumented::given().is_some() {
+        entries.extend(
+            object.families().into_iter().map(|family| explored_entry(named, family, profile)),
+        );
+        let named = named.clone();
+        entries.push(mutants::entry(Target::Object(named.clone()), move |settings| {
+            let work = |family| explored_work(&named, family, Settings { profile, ..settings });
+            [Family::Pairs, Family::Races].into_iter().flat_map(work).flatten().collect()
+        }));
+    }
+    entries
+}
+
+fn explored_entry(named: &NamedObject, family: Family, profile: Profile) -> CheckDef {
+    let id = format!(
+        "model-check/{}/{}/{}",
+        named.name,
+        family.name(&(named.define)()),
+        Engine::Explorer
+    );
+    let named = named.clone();
+    CheckDef::new(SUITE, id, move |context| {
+        match explored_work(&named, family, Settings { profile, ..context.settings }) {
+            Ok(work_items) => {
+                let run = || check(family.about(), &Target::Object(named.clone()), &work_items);
+                explorer::with_reach(
+                    canary::if_trusted(family.about(), run),
+                    work_items.len(),
+                    "scenario",
+                )
+            }
+            Err(reason) => inconclusive(family, reason),
+        }
+    })
+}
+
+fn explored_work(
+    named: &NamedObject,
+    family: Family,
+    settings: Settings,
+) -> Result<Vec<WorkItem>, String> {
+    let object = (named.define)();
+    let scenarios = scenarios(&object, &Target::Object(named.clone()), family, settings)?;
+    let share = object.scaled(Profile::Ci, [EXPLORER_PERCENT; 3]) as f64 / 100.0;
+    let (count, mut seeds) = (scenarios.len(), fastrand::Rng::with_seed(settings.seed));
+    let work = |scenario| {
+        let method = explorer::method(
+            Settings { seed: seeds.u64(..), ..settings },
+            Size::Small,
+            count,
+            share,
+        );
+        WorkItem::Scenario { scenario, method }
+    };
+    Ok(scenarios.into_iter().map(work).collect())
 }
 
 fn on_threads(named: &NamedObject, family: Family, settings: Settings) -> Check {

@@ -81,6 +81,7 @@ fn work_items(target: &Target, engine: Engine, settings: Settings) -> Vec<WorkIt
     let modelled = Settings { profile: Profile::Ci, ..settings };
     let mut work_items = match (target, engine) {
         (Target::Object(_), _) => Vec::new(),
+        (_, Engine::Explorer) if !model_check::HAS_EXPLORER => Vec::new(),
         (Target::Program(_), Engine::Threads) => vec![programs::work(engine, settings)],
         (Target::Program(_), _) => vec![programs::work(engine, modelled)],
         (Target::Queue(subject), Engine::Threads) if subject.weakened.is_some() => Vec::new(),

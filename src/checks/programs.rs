@@ -28,10 +28,14 @@ pub fn program_entries(
         let target = Target::Program(program.clone());
         let entry =
             CheckDef::new(suite, format!("{}/{}", program.name, engine.name()), move |context| {
-                let work = work(engine, context.settings);
-                with_reach(check(summary, &target, std::slice::from_ref(&work)), work.search())
+                let work = [work(engine, context.settings)];
+                with_reach(check(summary, &target, &work), engine, &work, "program")
             });
         if engine == Engine::Threads { entry.exclusive() } else { entry }
     };
-    ENGINES.map(entry).into()
+    ENGINES
+        .into_iter()
+        .filter(|&engine| engine != Engine::Explorer || model_check::HAS_EXPLORER)
+        .map(entry)
+        .collect()
 }

@@ -9,7 +9,7 @@ use super::coverage::coverage_entry;
 use super::engine::{HANG_TIMEOUT_MS, family_work};
 use super::execute::check;
 use super::families::{SUITE, families};
-use super::modelled::model_entries;
+use super::modelled::{Origin, model_entries};
 use crate::CheckDef;
 use crate::worker::{Target, WorkItem};
 
@@ -17,12 +17,12 @@ const DELIVERY_CAPACITIES: [usize; 4] = [1, 2, 16, 1024];
 /// Threads on each side of a delivery from many to many.
 const MANY: usize = 4;
 
-/// The checks of these subjects: on real threads, and under shuttle and loom where they can be.
+/// The checks of these subjects: on real threads, and under the model checkers where they can be.
 /// The subjects share the time that the profile gives to races on real threads.
 pub fn queue_entries(subjects: &[Subject], profile: Profile) -> Vec<CheckDef> {
     let race_time = Duration::from_millis(profile.pick(1_000, 2_000, 60_000));
     let mut entries = thread_entries(subjects, profile, race_time);
-    entries.extend(model_entries(subjects, profile, None));
+    entries.extend(model_entries(subjects, profile, Origin::BuiltIn));
     entries
 }
 

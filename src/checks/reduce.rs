@@ -8,6 +8,7 @@ use object::Plan;
 use stress::StressBudget;
 
 use super::engine::SHORT_HANG_TIMEOUT_MS;
+use super::explorer;
 use super::failure::Failure;
 use super::hangs;
 use crate::worker::{Method, Target, WorkItem, Worker};
@@ -17,6 +18,8 @@ const MOST_ATTEMPTS: usize = 400;
 const LONGEST_ON_THREADS: Duration = Duration::from_secs(3);
 /// A smaller race gets at least this long to fail again.
 const LEAST_RACE_US: u64 = 30_000;
+/// And on the explorer, this long.
+const SHRINKING_MS: u64 = 45;
 
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
     let (kind, may_be_stale) = failure.class();
@@ -101,6 +104,7 @@ impl Reducer<'_> {
                 race_us: budget.race_us.max(LEAST_RACE_US),
                 ..budget
             }),
+            Method::Explorer(exploration) => explorer::within(SHRINKING_MS, exploration.seed),
             Method::Model(_) => method,
         };
         let is_known = self.kind == FindingKind::Hang && hangs::are_known();

@@ -83,9 +83,7 @@ enum Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    if let Some(status) =
-        instrument::run_as_tool().or_else(test_runner::serve_if_asked).or_else(check::wrap_if_asked)
-    {
+    if let Some(status) = instrument::run_as_tool().or_else(test_runner::serve_if_asked) {
         return status;
     }
     let matches = Cli::command().get_matches();

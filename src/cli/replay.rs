@@ -54,7 +54,7 @@ pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error
             let package = Package::open(&folder)?;
             let mut program = package.build()?;
             if saved.is_model_checked() {
-                program.instrument()?;
+                program.instrument();
             }
             program.replay(&source.text)?
         }

@@ -1,9 +1,11 @@
 //! The program that [`main!`](crate::main) makes of a list of adapters.
 //!
-//! It has three callers. `cargo test` and `cargo nextest` give it libtest's arguments, the
-//! `qverify` program sends it a [`Request`], and it starts itself as a [worker](crate::worker).
+//! It has four callers. `cargo test` and `cargo nextest` give it libtest's arguments, the
+//! `qverify` program sends it a [`Request`], it starts itself as a [worker](crate::worker), and the
+//! explorer runs its instrumented build.
 
 mod arguments;
+pub(crate) mod guest;
 mod libtest;
 mod names;
 mod package;
@@ -11,6 +13,9 @@ mod service;
 
 use std::process::ExitCode;
 
+use oracle::Subject;
+
+use crate::worker::NamedObject;
 pub use names::subject_name;
 pub use package::{FAILURES_FOLDER, Package};
 pub use service::{Answer, Request, SERVE_FLAG};
@@ -75,27 +80,29 @@ macro_rules! main {
         static QVERIFY_ALLOCATOR: $crate::CountingAllocator = $crate::CountingAllocator;
 
         fn main() -> ::std::process::ExitCode {
-            let subjects = ::std::vec![$(
+            let targets = || (::std::vec![$(
                 $crate::Subject::new::<$adapter>(
                     $crate::harness::subject_name(::std::stringify!($adapter)),
                 )$(.modelled::<$modelled>())?
-            ),*];
-            let objects = ::std::vec![$($(
+            ),*], ::std::vec![$($(
                 $crate::worker::NamedObject {
                     name: $crate::harness::subject_name(::std::stringify!($object)),
                     define: || $object().into(),
                 }
-            ),+)?];
-            let folder = ::std::env!("CARGO_MANIFEST_DIR");
-            struct Here;
-            let canary = $crate::Subject::new::<$crate::checks::Canary<Here>>($crate::checks::CANARY_ID);
-            $crate::harness::main($crate::harness::Package::new(folder, subjects, objects, canary))
+            ),+)?]);
+            $crate::harness::main(::std::env!("CARGO_MANIFEST_DIR"), targets)
         }
     };
 }
 
 /// The body of the `main` that [`main!`](crate::main) writes.
-pub fn main(package: Package) -> ExitCode {
+pub fn main(folder: &str, targets: fn() -> (Vec<Subject>, Vec<NamedObject>)) -> ExitCode {
+    if cfg!(qverify_guest) {
+        guest::run(targets);
+        return ExitCode::SUCCESS;
+    }
+    let (subjects, objects) = targets();
+    let package = Package::new(folder, subjects, objects);
     crate::worker::serve_if_asked(|name| package.find(name));
     if std::env::args_os().nth(1).is_some_and(|first| first == SERVE_FLAG) {
         service::serve(&package)

@@ -5,9 +5,11 @@ use std::time::Duration;
 use evidence::{Check, InputError, Profile};
 use oracle::Subject;
 
-use crate::checks::{model_entries, object_entries, thread_entries};
+use crate::checks::{
+    Origin, canary, canary_entry, model_entries, mutant_entry, object_entries, thread_entries,
+};
 use crate::failures::Saved;
-use crate::worker::{NamedObject, Target};
+use crate::worker::{Instrumented, NamedObject, Target};
 use crate::{CheckDef, Context, run_checks};
 
 /// The folder, beside a package's `Cargo.toml`, whose saved failures run before its other checks.
@@ -19,11 +21,10 @@ pub struct Package {
     pub(super) folder: PathBuf,
     subjects: Vec<Subject>,
     objects: Vec<NamedObject>,
-    canary: Subject,
 }
 
 impl Package {
-    /// The package that was built in `folder`, with its own [`Canary`](crate::checks::Canary).
+    /// The package that was built in `folder`.
     ///
     /// # Panics
     ///
@@ -32,7 +33,6 @@ impl Package {
         folder: impl Into<PathBuf>,
         subjects: Vec<Subject>,
         objects: Vec<NamedObject>,
-        canary: Subject,
     ) -> Self {
         let mut names = HashSet::new();
         for name in subjects.iter().map(|it| &it.name).chain(objects.iter().map(|it| &it.name)) {
@@ -44,14 +44,14 @@ impl Package {
         // Test runners set this, and it holds even if the package has moved since it was built.
         let folder =
             std::env::var_os("CARGO_MANIFEST_DIR").map_or_else(|| folder.into(), PathBuf::from);
-        Self { folder, subjects, objects, canary }
+        Self { folder, subjects, objects }
     }
 
     pub(super) fn find(&self, name: &str) -> Option<Target> {
         let object = self.objects.iter().find(|object| object.name == name).cloned();
         self.subjects
             .iter()
-            .chain([&self.canary])
+            .chain([&canary()])
             .find(|subject| subject.name == name)
             .cloned()
             .map(Target::Queue)
@@ -64,7 +64,10 @@ impl Package {
         let race_time = shares * Duration::from_millis(profile.pick(500, 3_000, 60_000));
         let mut entries = self.committed_failures();
         entries.extend(thread_entries(&self.subjects, profile, race_time));
-        entries.extend(model_entries(&self.subjects, profile, Some(&self.canary)));
+        entries.extend(Instrumented::given().map(|_| canary_entry()));
+        entries.extend(model_entries(&self.subjects, profile, Origin::Package));
+        let mutated = self.subjects.iter().filter(|_| Instrumented::given().is_some());
+        entries.extend(mutated.map(|subject| mutant_entry(subject.clone(), profile)));
         entries.extend(self.objects.iter().flat_map(|object| object_entries(object, profile)));
         entries
     }

@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use oracle::{End, OWN_FAULT_STATUS, STARVED_STATUS, SearchResult, is_out_of_resources};
 
-use super::{Instrumented, Target, WORKER_VARIABLE, WorkItem, wire};
+use super::{Target, WORKER_VARIABLE, WorkItem, wire};
 
 /// A child process for one target, which is started when needed and again after each failure.
 /// Its work items are all for real threads, or all for the model checkers.
@@ -52,12 +52,7 @@ impl<'a> Worker<'a> {
         work_items: &[WorkItem],
         results: &mut Vec<SearchResult>,
     ) -> io::Result<()> {
-        let start = || match work_items.first() {
-            Some(work) if work.needs_instrumenting(self.target) => {
-                Process::start(Instrumented::program().map_err(io::Error::other)?)
-            }
-            _ => Process::start(&std::env::current_exe()?),
-        };
+        let start = || Process::start(&std::env::current_exe()?);
         let mut process = self.process.take().map_or_else(start, Ok)?;
         let request = serde_json::to_string(&(self.target.name(), work_items))? + "\n";
         // If the child has died, reading its answer will say how.
@@ -135,7 +130,7 @@ impl Process {
 #[cfg(unix)]
 fn was_stopped_from_outside(status: std::process::ExitStatus) -> bool {
     let signal = std::os::unix::process::ExitStatusExt::signal(&status);
-    matches!(signal, Some(1 | 2 | 3 | 9 | 15 | 24 | 25))
+    matches!(signal, Some(1 | 2 | 3 | 9 | 15 | 24 | 25 | runtime::OUT_OF_TIME_SIGNAL))
 }
 
 #[cfg(not(unix))]

@@ -3,8 +3,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-/// What `qverify check` tells a package's test program of its instrumented twin, which runs the
-/// model checks of queues that are not generic over our primitives.
+/// What `qverify check` tells a package's test program of its instrumented twin, which is what
+/// the explorer runs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Instrumented {

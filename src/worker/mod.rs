@@ -5,6 +5,7 @@
 //! parent, however that ends.
 
 mod client;
+mod explore;
 mod instrumented;
 mod serve;
 pub mod wire;

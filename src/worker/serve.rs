@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use model_check::Mutation;
 use object::{Plan, Threads};
-use oracle::{End, OWN_FAULT_STATUS, SearchResult};
+use oracle::{End, OWN_FAULT_STATUS, SearchResult, Subject};
 use stress::{StressBudget, watchdog};
 
+use super::explore::explore;
 use super::wire::answer;
 use super::{Method, Target, WORKER_VARIABLE, WorkItem};
 
@@ -40,7 +41,7 @@ pub fn serve_if_asked(find: impl Fn(&str) -> Option<Target>) {
     std::process::exit(0);
 }
 
-fn own_fault(cause: impl std::fmt::Display) -> ! {
+pub(super) fn own_fault(cause: impl std::fmt::Display) -> ! {
     eprintln!("{cause}");
     std::process::exit(OWN_FAULT_STATUS);
 }
@@ -55,6 +56,15 @@ fn exit(result: SearchResult) -> ! {
 
 fn run(target: &Target, work: &WorkItem) -> SearchResult {
     match (target, work) {
+        (_, work) if let Some(Method::Explorer(exploration)) = work.method() => {
+            match (target, work) {
+                (_, WorkItem::Mutant { work, mutation }) => {
+                    explore(target, work, exploration, mutation.clone())
+                }
+                (Target::Queue(subject), _) => explore(target, work, exploration, planted(subject)),
+                _ => explore(target, work, exploration, Mutation::None),
+            }
+        }
         (Target::Queue(subject), WorkItem::Delivery(delivery)) => {
             stress::deliver(subject, *delivery, exit)
         }
@@ -62,15 +72,10 @@ fn run(target: &Target, work: &WorkItem) -> SearchResult {
             stress::run_script(subject, script, *budget, exit)
         }
         (Target::Queue(subject), WorkItem::Script { script, method: Method::Model(search) }) => {
-            let mutation = subject
-                .weakened
-                .clone()
-                .map_or(Mutation::None, |(used, to)| Mutation::Weaken(used, to));
-            watched(|| model_check::explore_script(subject, script, *search, mutation, exit))
+            watched(|| {
+                model_check::explore_script(subject, script, *search, planted(subject), exit)
+            })
         }
-        (Target::Queue(subject), WorkItem::Mutant { script, search, mutation }) => watched(|| {
-            model_check::explore_script(subject, script, *search, mutation.clone(), exit)
-        }),
         (
             Target::Object(named),
             WorkItem::Scenario { scenario, method: Method::Threads(budget) },
@@ -93,6 +98,10 @@ fn run(target: &Target, work: &WorkItem) -> SearchResult {
         }
         _ => own_fault("the task does not suit its target"),
     }
+}
+
+fn planted(subject: &Subject) -> Mutation {
+    subject.weakened.clone().map_or(Mutation::None, |(used, to)| Mutation::Weaken(used, to))
 }
 
 fn watched(search: impl FnOnce() -> SearchResult) -> SearchResult {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use evidence::Finding;
-use model_check::{Model, Mutation, Search};
+use model_check::{Exploration, Model, Mutation, Search};
 use object::{Blocking, Object, Plan, Scenario};
 use oracle::{Allowance, Program, Script, Subject};
 use serde::{Deserialize, Serialize};
@@ -67,6 +67,8 @@ impl Target {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Method {
     Threads(StressBudget),
+    Explorer(Exploration),
+    /// Under shuttle or loom.
     Model(Search),
 }
 
@@ -89,9 +91,9 @@ pub(crate) enum WorkItem {
     },
     Program(Method),
     Delivery(Delivery),
+    /// Work on the explorer, with an ordering weakened.
     Mutant {
-        script: Script,
-        search: Search,
+        work: Box<Self>,
         mutation: Mutation,
     },
 }
@@ -107,15 +109,24 @@ impl WorkItem {
         self
     }
 
-    /// How a model checker runs it, if one does.
-    pub(crate) fn search(&self) -> Option<Search> {
-        match *self {
-            Self::Script { method: Method::Model(search), .. }
-            | Self::Scenario { method: Method::Model(search), .. }
-            | Self::Program(Method::Model(search))
-            | Self::Mutant { search, .. } => Some(search),
-            _ => None,
+    /// How its calls are run, if they can be in several ways.
+    pub(crate) fn method(&self) -> Option<Method> {
+        match self {
+            Self::Script { method, .. } | Self::Scenario { method, .. } | Self::Program(method) => {
+                Some(*method)
+            }
+            Self::Mutant { work, .. } => work.method(),
+            Self::Measure { .. } | Self::Delivery(_) => None,
         }
+    }
+
+    /// How shuttle or loom runs it, if one does.
+    pub(crate) fn search(&self) -> Option<Search> {
+        if let Method::Model(search) = self.method()? { Some(search) } else { None }
+    }
+
+    pub(crate) fn is_model_checked(&self) -> bool {
+        matches!(self.method(), Some(Method::Explorer(_) | Method::Model(_)))
     }
 
     /// The same work, judged as if the contract had these allowances too.
@@ -129,15 +140,9 @@ impl WorkItem {
 
     /// Whether it does the same every time.
     pub(crate) fn is_deterministic(&self) -> bool {
-        self.search().is_some()
+        self.is_model_checked()
             || matches!(self, Self::Script { script, .. } if script.threads.is_empty())
             || matches!(self, Self::Scenario { scenario, .. } if !scenario.is_race())
-    }
-
-    /// Whether it takes the instrumented twin of this program.
-    pub(crate) fn needs_instrumenting(&self, target: &Target) -> bool {
-        self.search().is_some()
-            && matches!(target, Target::Queue(subject) if subject.modelled.is_none())
     }
 
     /// Whether `target` can do it. Only a saved failure can ask for what it cannot.

@@ -17,7 +17,7 @@ const LONG_JOB: Duration = Duration::from_secs(2);
 /// If this process was started as a worker, does jobs until its input ends, and gives the status to
 /// exit with.
 pub fn serve_if_asked() -> Option<ExitCode> {
-    let mut guest = Guest::load(std::env::var_os(GUEST)?.as_ref());
+    let mut guest = Guest::load(std::env::var_os(GUEST)?.as_ref(), &[]);
     let mut answer = |line: io::Result<String>| -> io::Result<()> {
         let job: Job = serde_json::from_str(&line?)?;
         let tally = match &mut guest {

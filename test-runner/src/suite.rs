@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use cargo_metadata::{Metadata, TargetKind};
+use cargo_metadata::TargetKind;
 use evidence::{Check, Finding, FindingKind, Verdict};
-use instrument::{Built, Options};
+use instrument::{Built, Options, TestTarget};
 use rayon::prelude::*;
 use runtime::{Budget, Job, Outcome, Progress, Recipe, Runner, Search, Setup, Tally};
 use serde::{Deserialize, Serialize};
@@ -72,9 +72,13 @@ impl Runner for OnPool<'_> {
 
 impl<'a> Tests<'a> {
     /// Lists the tests of targets that were built with these options.
-    pub fn of(built: &[Built], metadata: &Metadata, options: &'a Options, pool: &'a Pool) -> Self {
+    pub fn of(
+        Built { metadata, targets: built }: &Built,
+        options: &'a Options,
+        pool: &'a Pool,
+    ) -> Self {
         let mut tests = Self { all: Vec::new(), left_out: Vec::new(), options, pool };
-        for Built { artifact, guest } in built {
+        for TestTarget { artifact, guest } in built {
             let target = &artifact.target;
             let is_unique =
                 built.iter().filter(|it| it.artifact.target.name == target.name).count() == 1;

@@ -73,7 +73,7 @@ fn fan_out_passes_on_every_engine_and_each_engine_catches_its_faults() {
     for fault in ["latest-drops-newest", "stops-at-first-failure", "join-waits-for-evicted"] {
         assert_eq!(
             find(&checks, &format!("planted/fan-out/{fault}"))["caught_by"],
-            json!(["threads", "shuttle-random", "shuttle-pct", "loom"])
+            json!(["threads", "explorer", "shuttle-random", "shuttle-pct", "loom"])
         );
     }
 }

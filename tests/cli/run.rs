@@ -29,7 +29,11 @@ fn the_whole_run_passes_and_ends_with_a_line_for_each_suite() {
     }
     for check in checks(&report) {
         let id = check["id"].as_str().unwrap();
-        if id.starts_with("model-check/") {
+        if id.starts_with("model-check/") && id.ends_with("/explorer") {
+            assert!(check["counts"]["executions"].as_u64() > Some(0), "{check}");
+            assert!(!id.contains("/transfer/") || check["complete"] == true, "{check}");
+        } else if id.starts_with("model-check/") {
+            assert_eq!(check["complete"], false, "{check}");
             assert!(check["counts"]["schedules"].as_u64() > Some(0), "{check}");
         } else if id.starts_with("planted/") {
             assert_ne!(check["caught_by"], serde_json::json!([]), "{check}");

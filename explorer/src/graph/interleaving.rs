@@ -24,7 +24,7 @@ struct Sorter<'a> {
 
 impl Graph {
     /// Whether each access read or followed the store that was the latest when it ran.
-    pub fn ran_in_order(&self) -> bool {
+    pub(super) fn ran_in_order(&self) -> bool {
         let mut accesses = self.events.iter().filter(|event| event.location.is_some());
         accesses.all(|access| Pick::decode(access.choice).age == 0)
     }

@@ -3,9 +3,11 @@
 mod build;
 mod coherence;
 mod interleaving;
+mod precedence;
 mod seq_cst;
 
 pub use interleaving::Interleaving;
+pub use precedence::Precedence;
 
 use crate::clock::Clocks;
 use crate::{EventId, LocationId, Order, Pick, StoreId, ThreadId, View};

@@ -5,10 +5,8 @@ use fastrand::Rng;
 use super::{spurious_pick, stale_picks};
 use crate::{Access, End, Pick, Run, Spin, Strategy, ThreadId};
 
-/// A thread that has had this many steps in a row, while another could run, loses its priority.
-const LONGEST_STREAK: u32 = 4_000;
-
-/// The same for yields. It is enough for the usual back-offs to get to the point of sleeping.
+/// A thread loses its priority after this many yields. It is enough for the usual back-offs to get to
+/// the point of sleeping.
 const MOST_YIELDS: u32 = 128;
 
 /// The size of the table that counts how often each thread has done each thing.
@@ -27,8 +25,9 @@ pub struct Random {
     odds: Odds,
     priorities: Vec<i64>,
     lowest: i64,
+    /// The steps since a thread last lost its priority, and each thread's yields since it did.
     streak: u32,
-    yields: u32,
+    yields: Vec<u32>,
     /// How many events each thread has made of each kind on each location, by a hash of the three.
     repeats: [u8; HABITS],
     new_steps_after_loop: u32,
@@ -46,6 +45,8 @@ struct Odds {
     /// long loop, and then stops it at the one step that follows.
     prefers_new_steps: bool,
     switch: u32,
+    /// After this many steps the running thread loses its priority, so that none is passed over for ever.
+    longest_streak: u32,
     stale: u32,
     spurious: u32,
     early_deadline: u32,
@@ -63,7 +64,7 @@ impl Random {
             priorities: Vec::new(),
             lowest: 0,
             streak: 0,
-            yields: 0,
+            yields: Vec::new(),
             repeats: [0; HABITS],
             new_steps_after_loop: 0,
             spinner: None,
@@ -81,7 +82,7 @@ impl Random {
     fn demote(&mut self, thread: ThreadId) {
         self.lowest -= 1;
         self.priorities[thread.index()] = self.lowest;
-        (self.streak, self.yields) = (0, 0);
+        (self.streak, self.yields[thread.index()]) = (0, 0);
     }
 
     /// The odds against a switch after the last event.
@@ -110,6 +111,7 @@ impl Random {
     fn by_priority(&mut self, run: &Run) -> Option<ThreadId> {
         while self.priorities.len() < run.threads.len() {
             self.priorities.push(self.rng.i64(self.lowest * 1_000 - 1..1_000 * 1_000) / 1_000);
+            self.yields.push(0);
             if self.rng.bool() {
                 self.demote(ThreadId(self.priorities.len() as u16 - 1));
             }
@@ -119,10 +121,11 @@ impl Random {
         }
         self.streak += 1;
         let has_yielded = run.threads[run.current.index()].has_yielded;
-        self.yields += u32::from(has_yielded);
+        self.yields[run.current.index()] += u32::from(has_yielded);
         let switch = self.switch_odds(run);
-        if (has_yielded && (self.odds.honours_yield || self.yields > MOST_YIELDS))
-            || self.streak > LONGEST_STREAK
+        if (has_yielded
+            && (self.odds.honours_yield || self.yields[run.current.index()] > MOST_YIELDS))
+            || self.streak > self.odds.longest_streak
             || self.one_in(switch)
         {
             self.demote(run.current);
@@ -153,13 +156,15 @@ impl Strategy for Random {
                 true => self.one_of([3, 6, 12, 24, 48, 128]),
                 false => self.one_of([3, 6, 10, 16, 32, 64, 128, 512]),
             },
+            longest_streak: self.one_of([1_000, 2_000, 4_000, 20_000]),
             stale: self.one_of([0, 2, 2, 4, 12]) * u32::from(self.weak_memory),
             spurious: self.one_of([0, 0, 4, 16]),
             early_deadline: self.one_of([0, 2, 8, 32]),
         };
         self.priorities.clear();
         (self.repeats, self.new_steps_after_loop) = ([0; HABITS], 0);
-        (self.lowest, self.streak, self.yields, self.spinner) = (0, 0, 0, None);
+        self.yields.clear();
+        (self.lowest, self.streak, self.spinner) = (0, 0, None);
         true
     }
 
@@ -174,7 +179,7 @@ impl Strategy for Random {
         let early = wakes_early.then(|| self.uniformly(run, |id| run.can_wake_early(id)));
         let next = early.flatten().unwrap_or(usual);
         if next != run.current {
-            (self.streak, self.yields, self.spinner) = (0, 0, None);
+            self.spinner = None;
         }
         Some(next)
     }

@@ -5,6 +5,7 @@
 
 pub mod cell;
 pub mod future;
+#[path = "qverify_unwatched.rs"]
 pub mod model;
 pub mod sync;
 

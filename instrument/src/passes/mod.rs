@@ -8,7 +8,7 @@ mod loops;
 mod roles;
 mod table;
 
-use runtime::abi::{self, hook};
+use runtime::abi::hook;
 
 use crate::Error;
 use crate::llvm::{Builder, Module, Opcode, Value};
@@ -30,10 +30,13 @@ const ALLOCATOR: [(&str, &str); 4] = [
 ];
 
 /// Instruments the program. `racy_reads` are the user's names for [`roles::is_racy`].
-pub(crate) fn instrument(module: &Module, racy_reads: &[String]) -> Result<(), Error> {
-    let own_entry = module.function(abi::ENTRY);
-    let entry = own_entry.or_else(|| rust_main(module)).ok_or(Error::NoMain)?;
-    replace_functions(module, own_entry.is_some());
+pub(crate) fn instrument(
+    module: &Module,
+    is_adapter: bool,
+    racy_reads: &[String],
+) -> Result<(), Error> {
+    let entry = rust_main(module).ok_or(Error::NoMain)?;
+    replace_functions(module, is_adapter);
     let context = module.context();
     module.definitions().for_each(Value::internalise);
     entry.rename(table::ENTRY);

@@ -38,8 +38,8 @@ const UNTRACKED_FILES: [&str; 11] = [
 /// guards that every thread looks at as it ends.
 const IDLE_LOCK_FILES: [&str; 2] = ["std/src/sys/env/", "std/src/sys/pal/unix/stack_overflow"];
 
-/// Files of ours whose atomics only keep count for a judge. They must order no thread against another.
-const OWN_BOOKKEEPING: [&str; 1] = ["qverify-guest/loom/model.rs"];
+/// A file of ours whose atomics only keep count for a judge. They must order no thread against another.
+const UNWATCHED: &str = "/qverify_unwatched.rs";
 
 /// The path below std's `library` folder, if the file is in it.
 fn in_std(file: &str) -> Option<&str> {
@@ -65,8 +65,7 @@ pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
         return Treatment::Untracked;
     }
     let author = author(context, atomic);
-    if author.as_ref().is_some_and(|it| OWN_BOOKKEEPING.iter().any(|file| it.file.ends_with(file)))
-    {
+    if author.as_ref().is_some_and(|it| it.file.ends_with(UNWATCHED)) {
         return Treatment::Untracked;
     }
     let Some((file, function)) =

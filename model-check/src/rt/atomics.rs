@@ -213,24 +213,6 @@ impl State {
         self.backend == Backend::Loom && !self.is_stamped && self.unjoined > 0
     }
 
-    /// If memory holds another value than the latest store, code that we cannot see has written it.
-    /// Takes that as a store that every thread knows of, and that releases all that any knows.
-    pub(super) fn adopt(&mut self, AtomicId(id): AtomicId, value: u64) -> bool {
-        let stores = &mut self.locations[id].stores;
-        let is_unseen = stores.last().is_some_and(|latest| latest.value != value);
-        if is_unseen {
-            let mut released = View::default();
-            self.threads.iter().for_each(|thread| released.join(&thread.knows));
-            stores.push(Store {
-                value,
-                released,
-                seen: Clock::default(),
-                seen_in_total_order: Some(0),
-            });
-        }
-        is_unseen
-    }
-
     /// The numbers of the stores that a load may read now.
     fn readable(&self, id: usize, order: Ordering) -> Range<usize> {
         let stores = &self.locations[id].stores;

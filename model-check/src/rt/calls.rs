@@ -3,7 +3,6 @@
 use super::spinning::SpinDetector;
 use super::state::with;
 use super::threads::schedule;
-use super::watch::set_in_call;
 
 pub(crate) fn enter_call(drops_handle: bool) {
     with(|state| {
@@ -12,13 +11,11 @@ pub(crate) fn enter_call(drops_handle: bool) {
         (thread.call_start, thread.spin) = (None, SpinDetector::default());
         thread.is_dropping_handle = is_dropping_handle;
     });
-    set_in_call(true);
 }
 
 /// The call's start and end stamps. They lie as close around its steps as can be: wider ones would
 /// only allow more orders, so these are the hardest test.
 pub(crate) fn leave_call(has_moved_item: bool) -> (u64, u64) {
-    set_in_call(false);
     if with(|state| state.thread().call_start.is_none()) {
         with(|state| state.tally().unseen_calls += u64::from(has_moved_item && state.unjoined > 0));
         schedule(|state| &mut state.common_slot);

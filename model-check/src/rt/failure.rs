@@ -7,10 +7,9 @@ use oracle::execute::{Call, Outcome, timeline};
 use oracle::judge::open_calls;
 
 use super::clock::Time;
-use super::site::{Site, shorten};
+use super::site::shorten;
 use super::state::{STATE, with};
 use super::threads::Status;
-use super::watch::set_in_call;
 
 pub(super) fn thread_name(thread: usize) -> String {
     if thread == 0 { "main".to_owned() } else { format!("thread {thread}") }
@@ -21,16 +20,9 @@ fn exit(end: End) -> ! {
     exit(tally.result(end))
 }
 
-/// Ends the search as inconclusive, unless it has found something already.
+/// Ends the search as inconclusive.
 pub(crate) fn give_up(reason: String) -> ! {
-    let found = with(|state| state.searching().lesser_finding.take());
-    exit(found.map_or(End::Inconclusive(reason), End::from))
-}
-
-/// Ends the search because the checked code does something that the scheduler cannot follow.
-pub(crate) fn uncontrolled(what: &str, site: Site) -> ! {
-    let place = site.mention();
-    give_up(format!("the queue {what}{place}, which the scheduler cannot control"))
+    exit(End::Inconclusive(reason))
 }
 
 /// Ends the search with a finding, and adds the steps to its timeline.
@@ -41,12 +33,6 @@ pub(crate) fn fail(finding: Finding) -> ! {
 /// Ends the search with a fault in the steps at these times.
 pub(super) fn fail_at(kind: FindingKind, message: String, times: &[Time]) -> ! {
     exit(finding_at(kind, message, times).into())
-}
-
-/// The same for a fault that leaves memory sound. The search goes on, since it may hide a worse one.
-pub(super) fn fail_in_the_end(kind: FindingKind, message: String, times: &[Time]) {
-    let finding = finding_at(kind, message, times);
-    with(|state| state.searching().lesser_finding = Some(finding));
 }
 
 fn finding_at(kind: FindingKind, message: String, times: &[Time]) -> Finding {
@@ -98,7 +84,6 @@ fn with_steps(mut finding: Finding, marked: &[Time]) -> Finding {
 /// ends the process as our own fault, so that it is never taken for a caught fault.
 pub(crate) fn install_panic_hook() {
     std::panic::set_hook(Box::new(|panic| {
-        set_in_call(false);
         let is_ours = STATE.with(|state| {
             state.try_borrow().map_or(true, |state| state.is_in_engine || state.threads.is_empty())
         });

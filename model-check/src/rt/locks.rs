@@ -14,7 +14,7 @@ pub(crate) struct LockId(usize);
 
 /// A condition variable of the [`Model`](crate::Model).
 #[derive(Clone, Copy, Debug)]
-pub struct CondvarId(usize);
+pub(crate) struct CondvarId(usize);
 
 #[derive(Default)]
 pub(super) struct Lock {
@@ -43,14 +43,10 @@ pub(crate) fn new_condvar() -> CondvarId {
     })
 }
 
-/// Takes the lock if it is free or if the thread `waits`, and says whether it did.
-pub(crate) fn lock_if(LockId(id): LockId, waits: bool, site: Site) -> bool {
+pub(crate) fn lock(LockId(id): LockId, site: Site) {
     schedule(|state| &mut state.locks[id].slot);
     while with(|state| state.locks[id].is_held) {
         with(|state| state.record(What::LockIsHeld(id), site));
-        if !waits {
-            return false;
-        }
         block(Blocker::Lock(id), None);
         schedule(|state| &mut state.locks[id].slot);
     }
@@ -61,13 +57,6 @@ pub(crate) fn lock_if(LockId(id): LockId, waits: bool, site: Site) -> bool {
         state.thread().knows.join(&released);
     });
     mirror_write(|state| &mut state.locks[id].mirror, 0, Acquire);
-    true
-}
-
-/// An unlock where there may be a `try_lock`, which can find the lock still held.
-pub(crate) fn unlock_in_view(lock: LockId, site: Site) {
-    schedule(|state| &mut state.locks[lock.0].slot);
-    unlock(lock, site);
 }
 
 /// No scheduling point: with no `try_lock`, nothing can tell an unlock from one that comes a little sooner.
@@ -95,7 +84,7 @@ pub(crate) fn wait(
         with(|state| state.time_out_late(deadline));
     }
     let timed_out = with(|state| deadline.is_some_and(|deadline| deadline <= state.clock));
-    lock_if(mutex, true, site);
+    lock(mutex, site);
     timed_out
 }
 

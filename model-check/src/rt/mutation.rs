@@ -1,4 +1,4 @@
-//! Lists the orderings that the checked code uses, and weakens one of them, with no rebuild.
+//! Weakens one of the orderings that the checked code uses, with no rebuild.
 
 use std::panic::Location;
 use std::sync::atomic::Ordering;
@@ -25,8 +25,6 @@ pub enum Mutation {
     /// Nothing.
     #[default]
     None,
-    /// It lists each [`OrderingUse`] that races.
-    Survey,
     /// It runs this one with the weaker ordering.
     Weaken(OrderingUse, Strength),
 }
@@ -41,9 +39,9 @@ pub(super) struct Mutator {
 }
 
 fn resolve((site, operation, order): Use) -> Option<OrderingUse> {
-    let place = site.place().filter(|place| place.owns_ordering)?;
+    let Site::Source(at) = site else { return None };
     let (strength, _) = ORDERINGS.into_iter().find(|(_, own)| *own == order)?;
-    Some(OrderingUse { place: place.to_string(), column: place.column, operation, strength })
+    Some(OrderingUse { place: site.describe()?, column: at.column(), operation, strength })
 }
 
 /// The use of `order` at this place in code that is generic over our primitives.
@@ -58,12 +56,6 @@ pub fn ordering_use(
 impl Mutator {
     pub(super) fn new(mutation: Mutation) -> Self {
         Self { mutation, met: FxHashMap::default() }
-    }
-
-    /// What a survey has found.
-    pub(super) fn surveyed(&self) -> Vec<OrderingUse> {
-        let met = self.met.keys().filter(|_| self.mutation == Mutation::Survey);
-        met.filter_map(|&found| resolve(found)).collect()
     }
 }
 

@@ -2,28 +2,12 @@ use std::panic::Location;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::symbols::{Frame, Stack, frames};
-
 /// Where in the checked code a step is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Site {
     Source(&'static Location<'static>),
-    /// The address that a hook returns to, in instrumented code.
-    Code(usize),
-    /// In the allocator, under these calls.
-    Allocator(Stack),
     /// In drop glue, the executor or the clock.
     Unknown,
-}
-
-/// A site's place in the source.
-#[derive(Clone)]
-pub(super) struct Place {
-    file: PathBuf,
-    line: u32,
-    pub(super) column: u32,
-    /// Whether an ordering that is used here is written here, and not in the standard library.
-    pub(super) owns_ordering: bool,
 }
 
 impl Site {
@@ -32,44 +16,15 @@ impl Site {
         Self::Source(Location::caller())
     }
 
-    pub(super) fn place(self) -> Option<Place> {
-        match self {
-            Self::Source(at) => Some(Place {
-                file: at.file().into(),
-                line: at.line(),
-                column: at.column(),
-                owns_ordering: true,
-            }),
-            Self::Code(address) => place_of(address),
-            Self::Allocator(stack) => Some(Place::new(&stack.allocators_caller()?, false)),
-            Self::Unknown => None,
-        }
-    }
-
+    /// "FILE:LINE", if the place is known.
     pub(super) fn describe(self) -> Option<String> {
-        self.place().map(|place| place.to_string())
+        let Self::Source(at) = self else { return None };
+        Some(format!("{}:{}", shorten(at.file().as_ref()).display(), at.line()))
     }
 
     /// " at FILE:LINE" for the middle of a message, or nothing if the place is not known.
     pub(super) fn mention(self) -> String {
-        self.place().map_or_else(String::new, |place| format!(" at {place}"))
-    }
-}
-
-impl Place {
-    fn new(frame: &Frame, owns_ordering: bool) -> Self {
-        Self { file: frame.file.clone(), line: frame.line, column: frame.column, owns_ordering }
-    }
-}
-
-/// Of the functions that are inlined at an address, the innermost that is not the standard
-/// library's.
-fn place_of(address: usize) -> Option<Place> {
-    let frames = frames(address);
-    let callers = || frames.iter().filter(|frame| !frame.is_atomic_intrinsic());
-    match callers().enumerate().find(|(_, frame)| !frame.is_standard()) {
-        Some((depth, frame)) => Some(Place::new(frame, depth == 0)),
-        None => callers().next_back().map(|frame| Place::new(frame, false)),
+        self.describe().map_or_else(String::new, |place| format!(" at {place}"))
     }
 }
 
@@ -84,12 +39,6 @@ pub(super) fn shorten(file: &Path) -> &Path {
             .is_some_and(|parent| parent.ends_with("registry/src") || parent == Path::new("/rustc"))
     };
     file.strip_prefix(file.ancestors().find(is_root).unwrap_or(&PACKAGE)).unwrap_or(file)
-}
-
-impl std::fmt::Display for Place {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", shorten(&self.file).display(), self.line)
-    }
 }
 
 #[cfg(test)]

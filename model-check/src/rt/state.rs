@@ -3,7 +3,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use evidence::Finding;
 use oracle::execute::Log;
 use oracle::judge::Pass;
 use oracle::{End, Exit, Script, SearchResult};
@@ -13,11 +12,9 @@ use super::cells::{Link, Shadow};
 use super::choices::Chooser;
 use super::clock::{Clock, Time, View};
 use super::locks::{Condvar, Lock};
-use super::memory::Memory;
 use super::mutation::{Mutation, Mutator};
 use super::threads::{self, Thread};
 use super::trace::Event;
-use super::watch::{Mode, set_mode};
 use crate::engine::loom::Slot;
 
 /// Which engine runs the threads.
@@ -39,7 +36,6 @@ pub(crate) struct Calls {
 #[derive(Default)]
 pub(crate) struct Setup {
     pub(crate) calls: Option<Calls>,
-    pub(crate) is_instrumented: bool,
     pub(crate) mutation: Mutation,
 }
 
@@ -56,8 +52,6 @@ pub(crate) struct Tally {
     pub(super) sleeps: u64,
     /// Schedules whose end was not varied, because a thread had spun too often.
     pub(super) pruned: u64,
-    pub(super) leaking_schedules: u64,
-    pub(super) schedules_with_unseen_writes: u64,
     /// Racing calls that moved an item with no step that the scheduler saw.
     pub(super) unseen_calls: u64,
 }
@@ -66,11 +60,8 @@ pub(crate) struct Tally {
 pub(super) struct SearchState {
     pub(super) exit: Exit,
     pub(super) calls: Option<Calls>,
-    pub(super) is_instrumented: bool,
     pub(super) mutator: Mutator,
     pub(super) tally: Tally,
-    /// What the search ends with if it finds nothing else.
-    pub(super) lesser_finding: Option<Finding>,
 }
 
 /// One execution.
@@ -99,7 +90,6 @@ pub(super) struct State {
     pub(super) locations: Vec<Location>,
     pub(super) cells: Vec<Shadow>,
     pub(super) touches: Vec<Link>,
-    pub(super) memory: Memory,
     pub(super) locks: Vec<Lock>,
     pub(super) condvars: Vec<Condvar>,
     /// What the SeqCst fences so far have made visible.
@@ -127,15 +117,9 @@ pub(super) fn with<R>(action: impl FnOnce(&mut State) -> R) -> R {
     STATE.with_borrow_mut(action)
 }
 
-pub(crate) fn begin_search(exit: Exit, Setup { calls, is_instrumented, mutation }: Setup) {
-    let search = SearchState {
-        exit,
-        calls,
-        is_instrumented,
-        mutator: Mutator::new(mutation),
-        tally: Tally::default(),
-        lesser_finding: None,
-    };
+pub(crate) fn begin_search(exit: Exit, Setup { calls, mutation }: Setup) {
+    let search =
+        SearchState { exit, calls, mutator: Mutator::new(mutation), tally: Tally::default() };
     with(|state| state.search = Some(search));
 }
 
@@ -145,8 +129,7 @@ pub(crate) fn tally() -> Tally {
 
 /// The result of a search that ran to this end.
 pub(crate) fn end_search(end: End) -> SearchResult {
-    let SearchState { tally, mutator, lesser_finding, calls, .. } =
-        STATE.take().search.expect("a search has begun");
+    let SearchState { tally, calls, .. } = STATE.take().search.expect("a search has begun");
     let doubt = |reason: &str| End::Inconclusive(reason.to_owned());
     let end = match tally {
         Tally { schedules: 0, .. } => doubt("no schedule was run"),
@@ -160,10 +143,7 @@ pub(crate) fn end_search(end: End) -> SearchResult {
         }
         _ => end,
     };
-    SearchResult {
-        orderings: mutator.surveyed(),
-        ..tally.result(lesser_finding.map_or(end, End::from))
-    }
+    tally.result(end)
 }
 
 /// Runs `body` as the main thread of a fresh execution, and gives the chooser back.
@@ -184,20 +164,11 @@ pub(crate) fn execute(backend: Backend, pass: Pass, chooser: Chooser, body: &dyn
             locations: emptied(&mut state.locations),
             cells: emptied(&mut state.cells),
             touches: emptied(&mut state.touches),
-            memory: state.memory.emptied(),
             ..State::default()
         };
         state.tally().schedules += 1;
-        // An `Arc` is instrumented like all else.
-        state.sees_owners = state.searching().is_instrumented;
-    });
-    set_mode(if with(|state| state.searching().is_instrumented) {
-        Mode::Harness
-    } else {
-        Mode::Off
     });
     threads::run_main(body);
-    set_mode(Mode::Off);
     with(|state| std::mem::take(&mut state.chooser))
 }
 
@@ -205,16 +176,9 @@ pub(crate) fn pass() -> Pass {
     with(|state| if state.is_stamped { Pass::Linearizability } else { Pass::WeakMemory })
 }
 
-/// The virtual time, which moves when a timeout fires or the checked code looks at it.
+/// The virtual time, which moves when a timeout fires.
 pub(crate) fn clock() -> Duration {
     with(|state| state.clock)
-}
-
-pub(crate) fn advance_clock(by: Duration) -> Duration {
-    with(|state| {
-        state.clock = state.clock.saturating_add(by);
-        state.clock
-    })
 }
 
 /// A time later than every event so far.

@@ -6,19 +6,12 @@ use oracle::Joiner;
 
 use super::clock::{THREADS, Time, View};
 use super::failure::{give_up, stuck};
-use super::locals::{Local, drop_locals};
-use super::memory;
 use super::site::Site;
 use super::spinning::{SpinDetector, count_step};
 use super::state::{Backend, State, with};
 use super::trace::What;
 use crate::engine::loom::{self, Slot};
 use crate::engine::shuttle;
-
-/// More than a call uses, and less than either engine gives a thread.
-const STACK_BYTES_IN_USE: usize = 1 << 19;
-/// A timeout this far off is one that a correct run never reaches.
-const NEVER: Duration = Duration::from_secs(60);
 
 /// What a blocked thread waits for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +42,6 @@ pub(super) struct Thread {
     pub(super) spin: SpinDetector,
     /// The count of racing steps when it last made one, or was started or woken.
     pub(super) ready_since: u32,
-    pub(super) locals: Vec<Local>,
     /// The start stamp of its call, taken at the call's first step so that it is as late as can be.
     pub(super) call_start: Option<Time>,
     pub(super) is_dropping_handle: bool,
@@ -134,7 +126,7 @@ impl State {
     }
 
     pub(super) fn may_reach(&self, deadline: Duration) -> bool {
-        deadline.saturating_sub(self.clock) < NEVER
+        deadline.saturating_sub(self.clock) < crate::NEVER
     }
 
     /// The threads that wait for this, by number.
@@ -181,24 +173,18 @@ pub(super) fn run_main(body: &dyn Fn()) {
     start(0);
     body();
     wait_for_all();
-    drop_locals();
-    memory::settle();
     with(|state| state.is_in_engine = true);
 }
 
 fn start(thread: usize) {
     let backend = with(|state| {
         (state.me, state.is_in_engine) = (thread, false);
-        // shuttle may have given this thread the stack of one that has finished.
-        let top = (&raw const thread).addr();
-        state.renew(top - STACK_BYTES_IN_USE..top + 2_048);
         state.backend
     });
     if backend == Backend::Loom { loom::register(thread) } else { shuttle::register(thread) }
 }
 
 fn finish() {
-    drop_locals();
     with(|state| {
         state.tick();
         state.thread().status = Status::Finished;

@@ -18,7 +18,6 @@ pub(super) enum What {
     Fence(Ordering),
     Cell(usize, Access),
     Memory(Access),
-    Allocate(usize),
     Lock(usize),
     LockIsHeld(usize),
     Unlock(usize),
@@ -38,13 +37,6 @@ pub(super) struct Event {
     what: What,
     site: Site,
     is_racing: bool,
-}
-
-impl Event {
-    /// Whether it is a racing step of the checked code.
-    fn is_telling(&self) -> bool {
-        self.is_racing && (!matches!(self.site, Site::Allocator(_)) || self.site.place().is_some())
-    }
 }
 
 impl State {
@@ -103,7 +95,7 @@ impl State {
     pub(super) fn spans(&self, marked: &[Time]) -> Vec<Span> {
         const SHOWN: usize = 120;
         let racing: Vec<Time> =
-            self.trace.iter().filter(|event| event.is_telling()).map(|event| event.time).collect();
+            self.trace.iter().filter(|event| event.is_racing).map(|event| event.time).collect();
         let last = &racing[racing.len().saturating_sub(SHOWN)..];
         let is_shown = |event: &&Event| last.contains(&event.time) || marked.contains(&event.time);
         let shown = self.trace.iter().filter(is_shown);
@@ -167,7 +159,6 @@ impl What {
             Self::Fence(order) => format!("fence({order:?})"),
             Self::Cell(id, access) => format!("{access} cell {id}"),
             Self::Memory(access) => access.to_string(),
-            Self::Allocate(bytes) => format!("allocate {bytes} bytes"),
             Self::Lock(id) => format!("lock m{id}"),
             Self::LockIsHeld(id) => format!("m{id} is locked"),
             Self::Unlock(id) => format!("unlock m{id}"),

@@ -1,9 +1,9 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 
 use super::{Borrow, Outcome};
 use crate::Script;
+use crate::qverify_unwatched::Unwatched;
 use crate::script::Op;
 
 /// What one thread has borrowed, by `Handle::index`. While an entry is filled, its handle is
@@ -18,19 +18,18 @@ pub(super) struct Borrowed {
     is_waiting: bool,
     wakes: Arc<WakeCount>,
     /// How many of those a poll has answered.
-    answered: u32,
+    answered: i32,
     /// How many came before the race.
-    before_race: u32,
+    before_race: i32,
 }
 
-/// Relaxed: the count is a note for the script, and must lend the queue no ordering. It is read
-/// only while no other thread runs.
+/// It is read only while no other thread runs.
 #[derive(Default)]
-struct WakeCount(AtomicU32);
+struct WakeCount(Unwatched);
 
 impl Wake for WakeCount {
     fn wake(self: Arc<Self>) {
-        self.0.fetch_add(1, Relaxed);
+        self.0.add(1);
     }
 }
 
@@ -51,7 +50,7 @@ impl Borrowed {
     }
 
     pub(super) fn is_woken(&self) -> bool {
-        self.is_waiting && self.wakes.0.load(Relaxed) > self.answered
+        self.is_waiting && self.wakes.0.get() > self.answered
     }
 
     pub(super) fn can_be_polled(&self) -> bool {
@@ -59,7 +58,7 @@ impl Borrowed {
     }
 
     pub(super) fn note_start_of_race(&mut self) {
-        self.before_race = self.wakes.0.load(Relaxed);
+        self.before_race = self.wakes.0.get();
     }
 
     /// Polls, and says whether it may be polled again.
@@ -72,7 +71,7 @@ impl Borrowed {
         }
         // An executor orders a wake before the poll that answers it. Nothing orders another
         // thread's wake before a racing poll, so that wake is still owed one.
-        self.answered = if is_racing { self.before_race } else { self.wakes.0.load(Relaxed) };
+        self.answered = if is_racing { self.before_race } else { self.wakes.0.get() };
         let result = poller(&mut Context::from_waker(&Waker::from(self.wakes.clone())));
         self.is_waiting = result.is_pending();
         match result {

@@ -4,6 +4,18 @@ use super::{Call, Outcome};
 use crate::Script;
 use crate::script::Lane;
 
+/// Hears of each call of a run.
+pub trait CallLog {
+    /// Forgets the previous run.
+    fn clear(&self);
+
+    /// A call starts.
+    fn open(&self, call: Call);
+
+    /// The lane's latest call has returned, with its start and end stamps.
+    fn complete(&self, lane: Lane, outcome: Outcome, stamps: (u64, u64));
+}
+
 /// The calls of one run, readable at any moment, as by a watchdog. Each thread has a lock of its
 /// own, so writing orders no thread against another.
 #[derive(Default)]
@@ -16,21 +28,6 @@ struct Page(Mutex<Vec<Call>>);
 impl Log {
     fn page(&self, thread: usize) -> MutexGuard<'_, Vec<Call>> {
         self.0[thread].0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Forgets the previous run.
-    pub fn clear(&self) {
-        (0..self.0.len()).for_each(|thread| self.page(thread).clear());
-    }
-
-    pub(super) fn open(&self, call: Call) {
-        self.page(call.lane.thread()).push(call);
-    }
-
-    pub(super) fn complete(&self, lane: Lane, outcome: Outcome, (start, end): (u64, u64)) {
-        if let Some(call) = self.page(lane.thread()).last_mut() {
-            (call.outcome, call.start, call.end) = (outcome, start, end);
-        }
     }
 
     /// Every call so far, lane after lane.
@@ -46,5 +43,21 @@ impl Log {
     /// How many calls have begun.
     pub fn progress(&self) -> usize {
         (0..self.0.len()).map(|thread| self.page(thread).len()).sum()
+    }
+}
+
+impl CallLog for Log {
+    fn clear(&self) {
+        (0..self.0.len()).for_each(|thread| self.page(thread).clear());
+    }
+
+    fn open(&self, call: Call) {
+        self.page(call.lane.thread()).push(call);
+    }
+
+    fn complete(&self, lane: Lane, outcome: Outcome, (start, end): (u64, u64)) {
+        if let Some(call) = self.page(lane.thread()).last_mut() {
+            (call.outcome, call.start, call.end) = (outcome, start, end);
+        }
     }
 }

@@ -16,6 +16,7 @@ mod erased;
 mod handles;
 mod interpreter;
 mod log;
+pub mod reported;
 mod run;
 mod show;
 
@@ -24,6 +25,6 @@ pub use call::{Call, Outcome};
 pub use erased::{Borrow, ErasedHandle, Poller};
 pub(crate) use handles::open;
 pub use handles::{Handles, MainThread};
-pub use log::Log;
+pub use log::{CallLog, Log};
 pub use run::{CallHooks, ScenarioRun};
 pub use show::{plan, timeline};

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::borrowed::{Borrowed, Borrows};
 use super::interpreter::Interpreter;
-use super::{Handles, Log, MainThread, Outcome, Poller};
+use super::{CallLog, Handles, MainThread, Outcome, Poller};
 use crate::script::{Handle, Lane, Op};
 use crate::{ItemId, Opener, Script};
 
@@ -39,7 +39,7 @@ pub struct ScenarioRun<'a> {
     /// The script, which the subject must [`admit`](crate::Subject::admits).
     pub script: &'a Script,
     /// Where the calls are recorded.
-    pub log: &'a Log,
+    pub log: &'a dyn CallLog,
     /// The engine.
     pub hooks: &'a dyn CallHooks,
 }

@@ -19,6 +19,8 @@ pub struct Family {
 /// How large a family's scripts are, which decides how their schedules are best searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Size {
+    /// Two threads and a few calls. Every execution is to be covered.
+    Least,
     /// Up to three threads and a few calls. Every schedule within a bound can be tried.
     Small,
     /// Four threads, or faults that take many preemptions. Schedules are sampled.
@@ -36,7 +38,7 @@ pub const RACES: &[Family] = &[
     Family {
         name: "transfer",
         about: "one producer races one consumer",
-        size: Size::Small,
+        size: Size::Least,
         applies: |_| true,
         make: races::transfer,
     },
@@ -217,7 +219,7 @@ impl Family {
     /// Whether an engine can search scripts of this size.
     pub fn suits(&self, engine: Engine) -> bool {
         match self.size {
-            Size::Small => true,
+            Size::Least | Size::Small => true,
             Size::Large => engine != Engine::Loom,
             Size::Long => matches!(engine, Engine::Threads | Engine::Explorer),
         }

@@ -5,13 +5,13 @@ mod names;
 mod steps;
 
 use evidence::Finding;
-use explorer::{EventKind, Explorer, Order, ThreadId};
+use explorer::{Explorer, ThreadId};
 
 use self::steps::Remark;
 use crate::execution::{Crash, Fault, Notes, Panic, Touch, Transcript};
-use crate::guest::{Flaw, Leak};
+use crate::loaded::{Flaw, Leak};
 use crate::symbols::Symbols;
-use crate::{Judge, Place};
+use crate::Judge;
 
 /// The most waiting threads that a message names.
 const MOST_NAMED: usize = 6;
@@ -25,7 +25,7 @@ pub(crate) struct Explainer<'a> {
     pub(crate) judge: &'a dyn Judge,
 }
 
-fn thread_name(thread: ThreadId) -> String {
+pub(crate) fn thread_name(thread: ThreadId) -> String {
     if thread == ThreadId::MAIN { "the main thread".to_owned() } else { format!("thread {}", thread.0) }
 }
 
@@ -33,8 +33,15 @@ impl Explainer<'_> {
     pub(crate) fn finding(&self, flaw: Flaw, leak_site: Option<u32>) -> Finding {
         let kind = flaw.kind(self.transcript);
         let (mut remarks, mut blamed) = (Vec::new(), Vec::new());
+        let is_open = |&call: &usize| self.transcript.calls[call].result.is_none();
+        let mut blamed_calls: Vec<usize> = (0..self.transcript.calls.len()).filter(is_open).collect();
         let mut finding = match flaw {
-            Flaw::Rejected(finding) => *finding,
+            // The order in which a trace tells such an execution need not be the one that is wrong.
+            Flaw::Rejected { finding, is_in_time: true, .. } if self.explorer.is_exhaustive() => return *finding,
+            Flaw::Rejected { finding, calls, .. } => {
+                blamed_calls = calls;
+                *finding
+            }
             Flaw::Leaks(leaks) => Finding::new(kind, self.leaks(&leaks, leak_site)),
             Flaw::Stuck { .. } => Finding::new(kind, self.stuck(&mut remarks)),
             Flaw::Fault(fault) => {
@@ -49,7 +56,7 @@ impl Explainer<'_> {
             }
         };
         if !self.notes.steps.is_empty() {
-            let trace = self.trace(remarks, &blamed);
+            let trace = self.trace(remarks, &blamed, &blamed_calls);
             finding.after_stale_load = trace.first_stale.is_some();
             if let Some(sentence) = trace.first_stale.filter(|_| blamed.is_empty()) {
                 finding.message = format!("{}. {sentence}", finding.message.trim_end_matches('.'));
@@ -57,22 +64,6 @@ impl Explainer<'_> {
             finding.timeline = Some(trace.timeline);
         }
         finding
-    }
-
-    /// The place, operation and ordering of each atomic operation outside std.
-    pub(crate) fn orderings(&self) -> impl Iterator<Item = (Place, String, Order)> {
-        let events = self.explorer.graph().events().iter().zip(&self.notes.steps);
-        events.filter_map(|(event, note)| {
-            let operation = match event.kind {
-                EventKind::Fence => "fence",
-                EventKind::Load if note.size > 0 => "load",
-                EventKind::Store if note.size > 0 => "store",
-                EventKind::Update if note.size > 0 => "update",
-                _ => return None,
-            };
-            let caller = self.symbols.caller_of_atomic(&note.backtrace)?;
-            Some((caller.place, operation.to_owned(), event.order))
-        })
     }
 
     fn fault(&self, fault: &Fault, remarks: &mut Vec<Remark>) -> String {

@@ -3,7 +3,7 @@
 use explorer::LocationId;
 use rustc_hash::FxHashMap;
 
-use crate::Place;
+use crate::execution::Place;
 
 /// A longer receiver is cut to its end.
 const LONGEST_NAME: usize = 40;

@@ -1,13 +1,15 @@
 //! The steps of an execution, as a timeline. The steps inside one call of std or of a dependency are
 //! folded into one, unless they matter to the fault.
 
+use std::collections::VecDeque;
+
 use evidence::{Span, TimeUnit, Timeline};
 use explorer::{Event, EventId, EventKind, ThreadId};
 
 use super::Explainer;
 use super::names::Names;
-use crate::Place;
-use crate::execution::{Backtrace, Panic, Touch};
+use crate::execution::Place;
+use crate::execution::{Backtrace, Mark, Panic, Touch};
 use crate::symbols::Author;
 
 /// A longer trace keeps its marked steps and its last ones.
@@ -62,16 +64,21 @@ struct Writer<'a> {
     folded: Option<(ThreadId, Place)>,
     /// Whether steps in dependencies are shown, as they are when those are what is checked.
     least_shown: Author,
+    clock: u64,
+    blamed_calls: &'a [usize],
+    /// The index of each call's span.
+    call_spans: Vec<usize>,
 }
 
 impl Explainer<'_> {
-    pub(super) fn trace(&self, mut remarks: Vec<Remark>, blamed: &[EventId]) -> Trace {
+    pub(super) fn trace(&self, mut remarks: Vec<Remark>, blamed: &[EventId], blamed_calls: &[usize]) -> Trace {
         let graph = self.explorer.graph();
         let told = graph.interleaving();
         let least_shown = if self.transcript.calls.is_empty() { Author::User } else { Author::Dependency };
-        let mut writer = Writer { explainer: self, names: Names::default(), spans: Vec::new(), folded: None, least_shown };
+        let mut writer = Writer { explainer: self, names: Names::default(), spans: Vec::new(), folded: None, least_shown, clock: 0, blamed_calls, call_spans: vec![0; self.transcript.calls.len()] };
         let (mut counts, mut first_stale) = (vec![0; graph.thread_count()], None);
-        let mut marks = self.call_marks();
+        let mut marks = vec![VecDeque::new(); counts.len()];
+        self.transcript.marks.iter().for_each(|&mark| marks[mark.thread.index()].push_back(mark));
         let mut times = vec![Vec::new(); counts.len()];
         graph.events().iter().for_each(|event| times[event.thread().index()].push(event.time()));
         for remark in &mut remarks {
@@ -80,13 +87,10 @@ impl Explainer<'_> {
             }
         }
         let mut catch_up = |writer: &mut Writer<'_>, thread: ThreadId, count: u32, is_about_to_step: bool| {
-            let is_due = |mark: &mut CallMark| mark.thread == thread && mark.events <= count;
-            let due = marks.iter_mut().filter(|mark| mark.thread == thread).take_while(|mark| {
-                is_about_to_step || !mark.is_start
-            });
-            let due = due.map(is_due).take_while(|&is_due| is_due).count();
-            for mark in marks.extract_if(.., |mark| mark.thread == thread).take(due) {
-                writer.push(thread, mark.label, None, false);
+            // A call is drawn as short as its steps let it be.
+            let is_due = |mark: &mut Mark| mark.events <= count && (is_about_to_step || !mark.is_start);
+            while let Some(mark) = marks[thread.index()].pop_front_if(is_due) {
+                writer.mark(mark);
             }
             for remark in remarks.extract_if(.., |it| (it.thread, it.when) == (thread, When::Events(count))) {
                 writer.remark(remark);
@@ -103,7 +107,7 @@ impl Explainer<'_> {
             counts[thread.index()] += 1;
             catch_up(&mut writer, thread, counts[thread.index()], false);
         }
-        marks.into_iter().for_each(|mark| writer.push(mark.thread, mark.label, None, false));
+        marks.into_iter().flatten().for_each(|mark| writer.mark(mark));
         remarks.into_iter().for_each(|remark| writer.remark(remark));
         Trace { timeline: writer.timeline(counts.len()), first_stale }
     }
@@ -117,36 +121,24 @@ impl Explainer<'_> {
             format!("The {order:?} load at {place} read a stale value")
         }
     }
-
-    fn call_marks(&self) -> Vec<CallMark> {
-        let mut marks = Vec::new();
-        for call in &self.transcript.calls {
-            let start = (call.start, self.judge.describe(call, None), true);
-            let end = call.end.as_ref().map(|(end, result)| {
-                (*end, self.judge.describe(call, Some(&self.transcript.results[result.clone()])), false)
-            });
-            for (moment, label, is_start) in [start].into_iter().chain(end) {
-                let mark = |label| CallMark { thread: moment.thread, events: moment.events, label, is_start };
-                marks.extend(label.map(|label| (moment.serial, mark(label))));
-            }
-        }
-        marks.sort_by_key(|mark| mark.0);
-        marks.into_iter().map(|mark| mark.1).collect()
-    }
-}
-
-/// The start or the return of a call that the guest marked.
-struct CallMark {
-    thread: ThreadId,
-    events: u32,
-    label: String,
-    is_start: bool,
 }
 
 impl Writer<'_> {
     fn push(&mut self, thread: ThreadId, label: String, detail: Option<String>, marked: bool) {
-        self.spans.push(Span { detail, marked, ..Span::new(thread.index(), 0, Some(0), label) });
+        self.clock += 1;
+        self.spans.push(Span { detail, marked, ..Span::new(thread.index(), self.clock, Some(self.clock), label) });
         self.folded = None;
+    }
+
+    fn mark(&mut self, Mark { call, is_start, thread, .. }: Mark) {
+        if is_start {
+            self.call_spans[call] = self.spans.len();
+            let label = self.explainer.judge.label(&self.explainer.transcript.call(call));
+            self.push(thread, label, None, self.blamed_calls.contains(&call));
+        } else {
+            self.clock += 1;
+        }
+        self.spans[self.call_spans[call]].end = (!is_start).then_some(self.clock);
     }
 
     fn remark(&mut self, remark: Remark) {
@@ -217,13 +209,10 @@ impl Writer<'_> {
             position += 1;
             position + MOST_STEPS > all || (span.marked && marked_left > 0 && { marked_left -= 1; true })
         });
-        for (step, span) in (1..).zip(&mut self.spans) {
-            (span.start, span.end) = (step, Some(step));
+        let mut title = self.explainer.judge.title();
+        if self.spans.len() < all {
+            title += &format!(", without {} earlier steps", all - self.spans.len());
         }
-        let title = match all - self.spans.len() {
-            0 => "The schedule".to_owned(),
-            skipped => format!("The schedule, without {skipped} earlier steps"),
-        };
         let lane = |thread| if thread == 0 { "main".to_owned() } else { format!("thread {thread}") };
         Timeline { title, unit: TimeUnit::Steps, lanes: (0..threads).map(lane).collect(), spans: self.spans }
     }

@@ -1,5 +1,6 @@
 //! A guest in memory.
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -14,7 +15,11 @@ const DEEPEST_BACKTRACE: usize = 48;
 pub(super) struct Image {
     /// The guest writes to it while we hold it, so it stays a pointer.
     pub(super) table: *mut Table,
+    /// The statics as the file has them, and as each execution finds them.
     first_statics: Vec<u8>,
+    prepared_statics: Vec<u8>,
+    /// For a native guest, the word that stands for the return address.
+    pub(super) native_caller: Option<Box<Cell<usize>>>,
 }
 
 impl Image {
@@ -49,8 +54,31 @@ impl Image {
             }
             let [start, end] = (*table).statics;
             let first_statics = super::memory::bytes(start, end - start).to_vec();
-            Ok(Self { table, first_statics })
+            Ok(Self { table, first_statics, prepared_statics: Vec::new(), native_caller: None })
         }
+    }
+
+    /// The image of a native guest, which has nothing but its `main`.
+    pub(super) fn native(entry: unsafe extern "C" fn()) -> Self {
+        let (native_caller, nothing) = (Box::new(Cell::new(0)), [abi::IMAGE_BASE; 2]);
+        let table = Box::into_raw(Box::new(Table {
+            caller_sp: native_caller.as_ptr().expose_provenance(),
+            caller_fp: 0,
+            tls_offset: 0,
+            has_hinted: 0,
+            version: abi::VERSION,
+            statics: nothing,
+            thread_locals: nothing,
+            constructors: nothing,
+            entry,
+            names: std::ptr::null(),
+        }));
+        Self { table, first_statics: Vec::new(), prepared_statics: Vec::new(), native_caller: Some(native_caller) }
+    }
+
+    /// Makes this the return address of a native guest's next hook.
+    pub(super) fn call_from(&self, address: usize) {
+        self.native_caller.iter().for_each(|caller| caller.set(address));
     }
 
     fn read<T>(&self, field: impl FnOnce(&Table) -> T) -> T {
@@ -66,10 +94,16 @@ impl Image {
         self.read(|table| table.thread_locals[0]..table.thread_locals[1])
     }
 
-    pub(super) fn restore_statics(&self) {
-        let start = self.statics().start as *mut u8;
+    pub(super) fn restore_statics(&self, is_prepared: bool) {
+        let bytes = if is_prepared { &self.prepared_statics } else { &self.first_statics };
         // SAFETY: these bytes were copied from there.
-        unsafe { start.copy_from_nonoverlapping(self.first_statics.as_ptr(), self.first_statics.len()) };
+        unsafe { (self.statics().start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+
+    /// Makes the statics as they are now the prepared ones.
+    pub(super) fn keep_statics(&mut self) {
+        // SAFETY: the guest does not run during this call.
+        self.prepared_statics = unsafe { super::memory::bytes(self.statics().start, self.statics().len()) }.to_vec();
     }
 
     #[inline]
@@ -120,6 +154,13 @@ impl Caller {
             })
         });
         frames.map(|frame| frame.pc).take(DEEPEST_BACKTRACE).filter(|&pc| super::memory::is_in_image(pc))
+    }
+
+    /// The two innermost return addresses, or 0.
+    #[inline]
+    pub(super) fn innermost(self) -> [usize; 2] {
+        let mut frames = self.frames();
+        [0; 2].map(|_| frames.next().unwrap_or(0))
     }
 
     pub(super) fn backtrace(self) -> Backtrace {

@@ -8,16 +8,15 @@
 mod hooks;
 mod image;
 mod memory;
+mod owner;
 mod threads;
 mod trap;
 
-use std::path::Path;
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use explorer::{End, EventId, Explorer, Order, ThreadId, Wait};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::hooks::{Futexes, Scope, ThreadLocalKeys};
 use self::image::{Caller, Image};
@@ -25,12 +24,14 @@ use self::memory::Slots;
 use self::memory::heap::Heap;
 use self::memory::journal::RacyWrites;
 use self::memory::shadow::Shadow;
-use self::threads::{Coroutines, Thread};
+use self::threads::Thread;
 use crate::abi::IMAGE_BASE;
 use crate::execution::{Backtrace, Ending, Exact, Notes, Setup, StepNote, Transcript};
 use crate::symbols::Symbols;
-use crate::{LoadError, Weakening};
+use crate::{Operation, Weakening};
 
+pub use self::hooks::native;
+pub(crate) use self::owner::{Conditions, Loaded, Unfreed};
 pub(crate) use self::trap::limit_processor_time;
 
 /// The work that an event counts for, beside a plain access's 1.
@@ -42,22 +43,8 @@ const LARGEST_GRAPH_BYTES: usize = 3 << 30;
 /// For how many events other threads go on after the main one has returned.
 const EVENTS_AFTER_MAIN: usize = 5_000;
 
-/// How one execution is run.
-#[derive(Clone, Copy)]
-pub(crate) struct Conditions<'a> {
-    pub(crate) setup: &'a Setup,
-    pub(crate) exact: &'a Exact,
-    pub(crate) most_work: u64,
-    /// Whether it keeps the backtraces that explain a fault.
-    pub(crate) is_traced: bool,
-}
-
-/// A block that the guest did not free.
-pub(crate) struct Unfreed {
-    pub(crate) site: u32,
-    pub(crate) size: usize,
-    pub(crate) thread: ThreadId,
-}
+/// An atomic operation, by its two innermost return addresses, and whether another thread was alive.
+type MetSite = ([usize; 2], Operation, Order, bool);
 
 struct Machine {
     image: Image,
@@ -89,10 +76,14 @@ struct Machine {
     backtraces: Vec<Backtrace>,
     /// Whether the weakening applies to the call with these two innermost return addresses.
     weakened: FxHashMap<[usize; 2], bool>,
+    /// If they are wanted, the atomic operations so far.
+    sites: Option<FxHashSet<MetSite>>,
+    is_preparing: bool,
+    /// How many keys there were at the end of the run that prepared.
+    prepared_keys: usize,
 }
 
 static mut MACHINE: *mut Machine = std::ptr::null_mut();
-static IS_LOADED: AtomicBool = AtomicBool::new(false);
 
 /// Borrows the machine. `action` must neither switch threads nor run the guest.
 #[inline(always)]
@@ -217,139 +208,29 @@ impl Machine {
 
     /// The ordering that the running thread's operation has after the weakening, if there is one.
     #[inline]
-    fn ordering(&mut self, order: Order) -> Order {
-        let caller = self.thread().caller;
-        let Some(Weakening { place, from, to }) = &self.setup.weakening else { return order };
-        let mut frames = caller.frames();
-        let key = [0; 2].map(|_| frames.next().unwrap_or(0));
-        let is_here = || self.symbols.caller_of_atomic(&key).is_some_and(|at| at.place == *place);
-        if *from == order && *self.weakened.entry(key).or_insert_with(is_here) { *to } else { order }
+    fn ordering(&mut self, operation: Operation, order: Order) -> Order {
+        let Some(Weakening { site, to }) = &self.setup.weakening else { return order };
+        let key = self.threads[self.running.index()].caller.innermost();
+        let is_here = || {
+            let at = self.symbols.caller_of_atomic(&key).map(|frame| frame.place);
+            at.is_some_and(|at| at.column == site.column && format!("{}:{}", at.file, at.line).ends_with(&site.place))
+        };
+        let applies = (site.operation, site.order) == (operation, order);
+        if applies && *self.weakened.entry(key).or_insert_with(is_here) { *to } else { order }
+    }
+
+    /// Notes that the running thread has made an operation with this ordering in the source.
+    #[inline]
+    fn note_site(&mut self, operation: Operation, order: Order) {
+        let is_racing = self.sites.is_some() && self.explorer().live_threads().len() > 1;
+        if let Some(sites) = &mut self.sites {
+            sites.insert((self.threads[self.running.index()].caller.innermost(), operation, order, is_racing));
+        }
     }
 }
 
 #[inline]
 fn site_hash(caller: Caller) -> u64 {
-    let outer = caller.frames().nth(1).unwrap_or(0);
+    let [_, outer] = caller.innermost();
     (caller.pc ^ outer.rotate_left(21) ^ caller.sp.rotate_left(42)) as u64
-}
-
-/// The machine with a guest on it. A process has at most one, because its addresses are fixed.
-pub(crate) struct Loaded {
-    coroutines: Coroutines,
-}
-
-impl Loaded {
-    pub(crate) fn new(path: &Path, symbols: Rc<Symbols>) -> Result<Self, LoadError> {
-        if IS_LOADED.swap(true, Ordering::SeqCst) {
-            return Err(LoadError::Second);
-        }
-        let machine = Machine {
-            image: Image::load(path, hooks::bind)?,
-            slots: Slots::new()?,
-            symbols,
-            shadow: Shadow::default(),
-            heap: Heap::default(),
-            racy_writes: RacyWrites::default(),
-            futexes: Futexes::default(),
-            scopes: FxHashMap::default(),
-            keys: ThreadLocalKeys::default(),
-            threads: Vec::new(),
-            running: ThreadId::MAIN,
-            explorer: None,
-            is_exhaustive: false,
-            setup: Setup::default(),
-            exact: Exact::new(),
-            most_work: 0,
-            main_returned_at: None,
-            ending: None,
-            transcript: Transcript::default(),
-            event_sites: Vec::new(),
-            notes: None,
-            backtraces: Vec::new(),
-            weakened: FxHashMap::default(),
-        };
-        // SAFETY: `IS_LOADED` lets only one thread come here, once.
-        unsafe { MACHINE = Box::into_raw(Box::new(machine)) };
-        trap::install()?;
-        Ok(Self { coroutines: Coroutines::default() })
-    }
-
-    /// Runs the execution that the explorer has begun. `transcript` gets what the guest said.
-    pub(crate) fn execute(
-        &mut self,
-        explorer: &mut Explorer,
-        conditions: Conditions<'_>,
-        transcript: &mut Transcript,
-    ) -> (Ending, Option<Notes>) {
-        with(|machine| {
-            machine.is_exhaustive = explorer.is_exhaustive();
-            machine.explorer = Some(NonNull::from(explorer));
-            machine.begin(conditions);
-        });
-        let ending = self.coroutines.run();
-        with(|machine| {
-            if let Some(notes) = &mut machine.notes {
-                // SAFETY: it is still lent.
-                let live = unsafe { machine.explorer.unwrap_unchecked().as_ref() }.live_threads();
-                let stands = |&id: &ThreadId| (id, machine.threads[id.index()].caller.backtrace());
-                notes.waiting = live.iter().map(stands).collect();
-            }
-            std::mem::swap(&mut machine.transcript, transcript);
-            machine.explorer = None;
-            (ending, machine.notes.clone())
-        })
-    }
-
-    /// The blocks that the last execution left unfreed.
-    pub(crate) fn for_each_unfreed(&self, mut visit: impl FnMut(Unfreed)) {
-        with(|machine| {
-            for block in machine.heap.unfreed() {
-                visit(Unfreed { site: block.site, size: block.size, thread: block.thread });
-            }
-        });
-    }
-
-    /// Leaves only those unfreed that neither a static nor one of these threads can reach.
-    pub(crate) fn forget_reachable(&mut self, live: &[ThreadId]) {
-        with(|machine| {
-            let mut roots = vec![machine.image.statics()];
-            for &id in live {
-                let thread = &machine.threads[id.index()];
-                roots.push(thread.suspended_sp..memory::stack(id).end);
-                roots.push(memory::thread_locals(id, &machine.image.thread_locals()));
-                roots.extend(thread.roots());
-            }
-            machine.heap.keep_reachable(roots);
-        });
-    }
-
-    /// What a site of the last execution stands for.
-    pub(crate) fn backtrace(&self, site: u32) -> Backtrace {
-        with(|machine| machine.backtrace(site))
-    }
-}
-
-impl Machine {
-    fn begin(&mut self, conditions: Conditions<'_>) {
-        if self.setup != *conditions.setup {
-            self.setup = conditions.setup.clone();
-            self.weakened.clear();
-        }
-        if self.exact != *conditions.exact {
-            self.exact = conditions.exact.clone();
-        }
-        self.image.restore_statics();
-        self.image.take_hint();
-        self.shadow.begin();
-        self.heap.begin();
-        self.racy_writes.begin();
-        self.futexes.begin();
-        self.scopes.clear();
-        self.keys.clear();
-        self.backtraces.clear();
-        self.transcript.clear();
-        self.transcript.work = 100 + self.image.statics().len() as u64 / 256;
-        self.notes = conditions.is_traced.then(Notes::default);
-        (self.most_work, self.main_returned_at) = (conditions.most_work, None);
-    }
 }

@@ -11,6 +11,7 @@ use explorer::{EventId, ThreadId, Wait};
 use super::hooks::{self, Destructor, Repeat};
 use super::image::Caller;
 use super::memory::journal::Journal;
+use super::memory::shadow::{Record, kind};
 use super::{Machine, attempt, memory, schedule, trap, with};
 use crate::execution::Ending;
 
@@ -29,6 +30,8 @@ pub(super) struct Life {
     pub(super) start: Option<Start>,
     /// Its last event and its result, once it has ended.
     pub(super) end: Option<(EventId, usize)>,
+    /// Whether it has been joined or detached.
+    pub(super) is_released: bool,
     pub(super) joiner: Option<ThreadId>,
     /// The event that took it out of a futex's queue.
     pub(super) woken_by: Option<EventId>,
@@ -43,6 +46,7 @@ pub(super) struct Life {
     pub(super) random_calls: u64,
     pub(super) errno: i32,
     pub(super) repeat: Option<Repeat>,
+    pub(super) turns: hooks::native::Turns,
 }
 
 impl Life {
@@ -95,8 +99,15 @@ impl Machine {
         let copy = memory::thread_locals(id, &image);
         // SAFETY: the slot has just been mapped, and the image's thread-locals are never written.
         unsafe { (copy.start as *mut u8).copy_from_nonoverlapping(image.start as *const u8, image.len()) };
+        let is_reused = start.is_some() && self.explorer().graph().event_count(id) > 0;
+        if is_reused {
+            // This ends the atomics among the last thread's thread-locals.
+            let write = Record::new(id, self.explorer().graph().next_time(id), 0, kind::WRITE);
+            self.check(copy.start, copy.len(), write)?;
+        }
         let thread = &mut self.threads[id.index()];
-        thread.life = Life { start, ..Life::default() };
+        let (numbered, random_calls) = if is_reused { (thread.life.numbered, thread.life.random_calls) } else { (0, 0) };
+        thread.life = Life { start, numbered, random_calls, ..Life::default() };
         thread.destructors.clear();
         thread.values.clear();
         (thread.caller, thread.hints, thread.quiet_work) = (Caller::default(), 0, 0);
@@ -148,6 +159,9 @@ impl Coroutines {
             trap::watch(Some(coroutine.trap_handler()));
             let (CoroutineResult::Yield(after) | CoroutineResult::Return(after)) = coroutine.resume(());
             next = after;
+            if coroutine.done() {
+                self.0[id.index()] = None;
+            }
         }
         trap::watch(None);
         for mut coroutine in self.0.drain(..).flatten() {

@@ -64,6 +64,7 @@ impl Searching<'_> {
         let mut tally = attempt.tally;
         let reason = match shortfall {
             None if tally.was_cut => "its threads go on after it has returned".to_owned(),
+            None if tally.has_unjudged_orders => "its calls can lie in time in too many ways".to_owned(),
             None if tally.has_observed_idle_turn => {
                 "a thread saw what another changed and put back while it waited, and such turns are left out".to_owned()
             }
@@ -78,12 +79,13 @@ impl Searching<'_> {
             }
             Some(Shortfall::Stopped(stop @ (Stop::Fault { .. } | Stop::Doubt(_)))) => {
                 tally.stop = Some(stop);
+                tally.executions += if must_finish { 0 } else { self.sampled.executions };
                 return Some((Coverage::Sampled { executions: tally.executions, bound: None }, tally));
             }
             Some(Shortfall::Stopped(Stop::TooLong)) => {
                 "a loop changes something in each turn while it waits, so its executions have no end".to_owned()
             }
-            Some(Shortfall::Stopped(stop)) => self.doubt(stop),
+            Some(Shortfall::Stopped(stop)) => self.doubt(stop, 1),
         };
         if must_finish {
             tally.stop = Some(Stop::Doubt(format!("not proved: {reason}")));

@@ -90,8 +90,8 @@ pub struct Search {
     pub seed: u64,
     /// The share of an exhaustive search to do, if not all.
     pub shard: Option<Shard>,
-    /// Whether to list the [orderings](Outcome::orderings) that it meets, which is slow.
-    pub lists_orderings: bool,
+    /// Whether to list the [atomic operations](Outcome::sites) that it meets.
+    pub lists_sites: bool,
 }
 
 /// A search under way.
@@ -106,7 +106,7 @@ struct Searching<'a> {
 impl Search {
     /// A whole search, with the seed 0.
     pub fn new(setup: Setup, mode: Mode, budget: Budget) -> Self {
-        Self { setup, mode, budget, seed: 0, shard: None, lists_orderings: false }
+        Self { setup, mode, budget, seed: 0, shard: None, lists_sites: false }
     }
 
     /// Runs it.
@@ -159,13 +159,13 @@ impl Search {
 
 impl Searching<'_> {
     fn job(&self, plan: Plan, work: u64) -> Job {
-        let Search { setup, budget, lists_orderings, .. } = self.search;
+        let Search { setup, budget, lists_sites, .. } = self.search;
         let mut longest_work = budget.execution_ms * MILLISECOND;
         // These searches are not fair, so a loop that is not seen to wait can run for ever in them.
         if matches!(plan, Plan::Bounded(_) | Plan::Exhaustive { .. } | Plan::Estimate { .. }) {
             longest_work = longest_work.min(20 * self.sampled.longest_work + MILLISECOND);
         }
-        Job { setup: setup.clone(), plan, work, longest_work, lists_orderings: *lists_orderings }
+        Job { setup: setup.clone(), plan, work, longest_work, lists_sites: *lists_sites }
     }
 
     fn run_one(&mut self, job: Job) -> Tally {
@@ -229,9 +229,13 @@ impl Searching<'_> {
     }
 
     fn explain(&mut self, setup: Setup, plan: Plan) -> Result<Option<(Finding, Recipe)>, String> {
-        let tally = self.run_one(Job { setup: setup.clone(), ..self.job(plan, 500 * MILLISECOND) });
+        let tally = self.run_one(Job {
+            setup: setup.clone(),
+            lists_sites: false,
+            ..self.job(plan, 500 * MILLISECOND)
+        });
         match tally.stop {
-            Some(stop) => Err(self.doubt(stop)),
+            Some(stop) => Err(self.doubt(stop, 0)),
             None => {
                 Ok(tally.explained.map(|(finding, schedule)| (finding, Recipe { setup, schedule })))
             }
@@ -258,10 +262,10 @@ impl Searching<'_> {
         )
     }
 
-    fn doubt(&self, stop: Stop) -> String {
+    fn doubt(&self, stop: Stop, executions: u64) -> String {
         match stop {
             Stop::Doubt(reason) => reason,
-            Stop::TooLong if self.sampled.executions == 0 => {
+            Stop::TooLong if executions == 0 => {
                 "its first execution is too long for the budget; `--profile deep` allows longer ones".to_owned()
             }
             Stop::TooLong => "some schedule runs for very long, and may never end".to_owned(),
@@ -288,7 +292,7 @@ impl Searching<'_> {
                 finding.message += ". Under other schedules less is leaked";
                 failure = Some((finding, recipe));
             }
-            (Some(stop), None) => doubt = Some(self.doubt(stop)),
+            (Some(stop), None) => doubt = Some(self.doubt(stop, tally.executions)),
             (None, None) => self.notes.extend(leaks::note(&tally.leak_sets)),
         }
         if tally.was_cut {
@@ -309,9 +313,8 @@ impl Searching<'_> {
         } else {
             Coverage::Sampled { executions: tally.executions, bound: None }
         };
-        tally.orderings.append(&mut self.sampled.orderings);
-        let (notes, outputs, orderings) =
-            (std::mem::take(&mut self.notes), tally.outputs, tally.orderings);
-        Outcome { coverage, failure, doubt, notes, outputs, orderings }
+        tally.sites.append(&mut self.sampled.sites);
+        let (notes, outputs, sites) = (std::mem::take(&mut self.notes), tally.outputs, tally.sites);
+        Outcome { coverage, failure, doubt, notes, outputs, sites }
     }
 }

@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use evidence::{Check, Finding, Shard, Share, grouped};
-use explorer::Order;
 use serde::{Deserialize, Serialize};
 
-use crate::{Place, Schedule, Setup};
+use crate::{Schedule, Setup, Site};
 
 /// What repeats one execution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,8 +72,9 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// How many executions printed each text.
     pub outputs: BTreeMap<String, u64>,
-    /// The place, operation and ordering of each atomic operation outside std, if they were asked for.
-    pub orderings: BTreeSet<(Place, String, Order)>,
+    /// If they were asked for, the atomic operations outside std, each with whether another thread was
+    /// alive when it was made.
+    pub sites: BTreeSet<(Site, bool)>,
 }
 
 impl Outcome {
@@ -86,7 +86,7 @@ impl Outcome {
             doubt: Some(reason),
             notes: Vec::new(),
             outputs: BTreeMap::new(),
-            orderings: BTreeSet::new(),
+            sites: BTreeSet::new(),
         }
     }
 

@@ -1,6 +1,5 @@
 //! `qverify check`: builds an adapter package, and has its test program run the checks.
 
-mod instrument;
 mod package;
 mod program;
 
@@ -11,7 +10,6 @@ use qverify::checks::MUTATE_PREFIX;
 
 use super::run::Options;
 use super::{Error, output};
-pub(crate) use instrument::wrap_if_asked;
 pub(super) use package::Package;
 
 #[derive(clap::Args)]
@@ -46,8 +44,11 @@ pub(super) fn run(Args { folder, filters, list, mutate, options }: Args) -> Resu
         return Ok(Verdict::Pass);
     }
 
-    if !ids.iter().all(|id| id.starts_with("stress/")) {
-        program.instrument()?;
+    if !ids
+        .iter()
+        .all(|id| id.starts_with("stress/") || id.contains("/shuttle-") || id.ends_with("/loom"))
+    {
+        program.instrument();
     }
     let progress = output::progress(ids.len());
     let checks = program.run(&ids, &context, |check| {

@@ -3,12 +3,13 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use evidence::{Check, Profile};
+use instrument::{Build, Options, Targets};
 use qverify::Context;
-use qverify::checks::CANARY_ID;
 use qverify::harness::{Answer, Request, SERVE_FLAG};
 use qverify::worker::{Instrumented, wire};
 
-use super::{Package, instrument};
+use super::Package;
+use super::package::TARGET;
 use crate::cli::Error;
 
 /// A package's test program, built and ready to be asked.
@@ -19,13 +20,19 @@ pub(in crate::cli) struct Program<'a> {
 }
 
 impl Program<'_> {
-    /// Builds its instrumented twin, if any of its queues needs one to be model-checked.
-    pub(in crate::cli) fn instrument(&mut self) -> Result<(), Error> {
-        if self.list(Profile::Quick)?.iter().any(|id| id == CANARY_ID) {
-            self.twin = instrument::build(self.package)
-                .map_or_else(Instrumented::Unavailable, Instrumented::Built);
+    /// Builds its instrumented twin. If that fails, the checks that need it say why.
+    pub(in crate::cli) fn instrument(&mut self) {
+        let targets = Targets { test: vec![TARGET.to_owned()], ..Targets::default() };
+        let built = Build {
+            folder: &self.package.folder,
+            options: &Options { targets, ..Options::default() },
         }
-        Ok(())
+        .run();
+        self.twin = match built.map(|built| built.targets.into_iter().find_map(|it| it.guest)) {
+            Ok(Some(guest)) => Instrumented::Built(guest),
+            Ok(None) => Instrumented::Unavailable("cargo built no instrumented program".to_owned()),
+            Err(error) => Instrumented::Unavailable(error.to_string()),
+        };
     }
 
     /// The ids of its checks.

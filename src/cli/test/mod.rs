@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use cargo_metadata::{Metadata, MetadataCommand};
 use evidence::{Check, Profile, Verdict};
 use instrument::{Build, Built};
 use runtime::{Budget, Mode, Search, Setup};
@@ -68,9 +67,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Verdict, Error> {
     args.options.jobs.apply()?;
     let (folder, filters) = split(&args.words)?;
-    let (metadata, built) = build(&folder, &args.build)?;
+    let built = build(&folder, &args.build)?;
     let pool = Arc::new(Pool::default());
-    let tests = Tests::of(&built, &metadata, &args.build, &pool);
+    let tests = Tests::of(&built, &args.build, &pool);
     for target in &tests.left_out {
         output::warn(&format!(
             "{target} is left out: it tests a procedural macro, or has `harness = false`"
@@ -128,9 +127,9 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
 
 /// Runs a saved execution of a test again, in the package at `folder`.
 pub(super) fn replay(saved: SavedTest, folder: &Path) -> Result<Check, Error> {
-    let (metadata, built) = build(folder, &saved.build)?;
+    let built = build(folder, &saved.build)?;
     let pool = Pool::default();
-    let tests = Tests::of(&built, &metadata, &saved.build, &pool);
+    let tests = Tests::of(&built, &saved.build, &pool);
     let test = tests.all.iter().find(|test| test.id == saved.test);
     let test = test.ok_or_else(|| {
         Error::file(folder, format!("it has no {}", reports::visible(&saved.test)))
@@ -161,13 +160,6 @@ fn split(words: &[String]) -> Result<(PathBuf, &[String]), Error> {
     }
 }
 
-fn build(folder: &Path, options: &instrument::Options) -> Result<(Metadata, Vec<Built>), Error> {
-    let metadata = MetadataCommand::new().current_dir(folder).no_deps().exec();
-    let mut metadata = metadata.map_err(|cause| Error::file(folder, cause))?;
-    // Cargo ran in another folder than the user's, from which a relative path counts.
-    if let Some(Ok(target)) = std::env::var_os("CARGO_TARGET_DIR").map(std::path::absolute) {
-        metadata.target_directory = target.to_string_lossy().into_owned().into();
-    }
-    let built = Build { folder, metadata: &metadata, options }.run();
-    Ok((metadata, built.map_err(|cause| Error::file(folder, cause))?))
+fn build(folder: &Path, options: &instrument::Options) -> Result<Built, Error> {
+    Build { folder, options }.run().map_err(|cause| Error::file(folder, cause))
 }

@@ -58,8 +58,8 @@ fn publish(flag: &AtomicBool, fault: Fault) {
     }
     match fault {
         // SAFETY: it touches no memory of ours.
-        Fault::UnknownAssembly => unsafe { std::arch::asm!("lfence") },
-        // The standard library's channel sleeps on a futex, in code that is compiled already.
+        Fault::UnknownAssembly => unsafe { std::arch::asm!("rdtsc", out("eax") _, out("edx") _) },
+        // The standard library's channel sleeps on a futex.
         Fault::RawFutex => {
             let (_sender, receiver) = std::sync::mpsc::channel::<()>();
             _ = receiver.recv_timeout(std::time::Duration::from_micros(100));

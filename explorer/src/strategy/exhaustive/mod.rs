@@ -227,7 +227,18 @@ impl Strategy for Exhaustive {
         let turn: Vec<EventId> = run.graph.events_since(thread, start).collect();
         let Some(first) = turn.last().map(|id| id.index()) else { return Ok(Spin::Stop) };
         let is_alone = first + turn.len() == run.graph.events().len();
-        if is_alone && first >= self.script.steps.len() && self.last_turn != Some(thread) {
+        // The plain accesses of the turn stay on record, and would lose what its release gave them.
+        let releases = |id: &EventId| {
+            let event = run.graph.event(*id);
+            event.order.releases() && (event.wrote.is_some() || event.kind == EventKind::Fence)
+        };
+        let gave_nothing = !turn.iter().any(|id| run.graph.event(*id).wrote.is_some())
+            || !turn.iter().any(releases);
+        if is_alone
+            && gave_nothing
+            && first >= self.script.steps.len()
+            && self.last_turn != Some(thread)
+        {
             // As if the thread had not been run yet. Its time stays ahead of what it did.
             let time = run.graph.view(thread).time() + 1;
             for _ in &turn {

@@ -44,7 +44,12 @@ impl Machine {
         modify: impl FnOnce(u64) -> u64,
     ) -> Result<Accessed, Box<Ending>> {
         let size = usize::from(how.size);
-        let (location, order) = (self.locate(address, size)?, self.ordering(how.order));
+        let mut kind_of_use = match operation {
+            Operation::Load => crate::Operation::Load,
+            Operation::Store(_) => crate::Operation::Store,
+            _ => crate::Operation::Update,
+        };
+        let (location, order) = (self.locate(address, size)?, self.ordering(kind_of_use, how.order));
         let explorer = self.explorer();
         let done = explorer.access(&Access { location, order, operation });
         let done = done.map_err(|end| self.ending_for(end))?;
@@ -53,6 +58,11 @@ impl Machine {
         }
         let (latest, time) = (explorer.graph().latest(location), explorer.graph().next_time(self.running));
         self.noted(how.size);
+        let mut written_order = how.order;
+        if matches!(operation, Operation::Exchange { .. }) && !done.wrote {
+            (kind_of_use, written_order) = (crate::Operation::FailedExchange, how.failure);
+        }
+        self.note_site(kind_of_use, written_order);
         let (caller, kind) = (self.thread().caller, kind::ATOMIC | u8::from(done.wrote));
         let access = Record::new(self.running, time - 1, self.site(caller), kind);
         self.check(address, size, access)?;
@@ -95,12 +105,12 @@ pub(super) extern "C" fn update(address: usize, how: Atomic, operand: u64) -> u6
 }
 
 #[repr(C)]
-pub(super) struct Exchanged(u64, u64);
+pub(super) struct Exchanged(pub(super) u64, pub(super) u64);
 
 pub(super) extern "C" fn exchange(address: usize, how: Atomic, expected: u64, new: u64) -> Exchanged {
     let failure = with(|machine| {
         machine.enter();
-        machine.ordering(how.failure)
+        machine.ordering(crate::Operation::FailedExchange, how.failure)
     });
     let (found, wrote) = perform(address, how, Operation::Exchange { expected, new, failure, weak: how.is_weak }, 0);
     Exchanged(found, wrote.into())
@@ -125,7 +135,10 @@ pub(super) extern "C" fn fence(how: Atomic) {
         let keeps_update = how.order == Order::SeqCst
             && last.is_some_and(|last| last.kind == EventKind::Update && last.order == Order::SeqCst);
         let is_fence = (!how.is_weak || keeps_update) && !machine.repeats_fence();
-        is_fence.then(|| machine.ordering(how.order))
+        is_fence.then(|| {
+            machine.note_site(crate::Operation::Fence, how.order);
+            machine.ordering(crate::Operation::Fence, how.order)
+        })
     });
     if let Some(order) = order {
         make_fence(order);

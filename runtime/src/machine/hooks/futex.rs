@@ -14,7 +14,7 @@ use crate::machine::{Machine, attempt, schedule, with};
 /// How often one thread may wake spuriously in one execution of an exhaustive search.
 const SPURIOUS_WAKES: u32 = 1;
 
-const WORD: Atomic = Atomic {
+pub(super) const WORD: Atomic = Atomic {
     size: 4,
     order: Order::Relaxed,
     failure: Order::Relaxed,
@@ -93,6 +93,7 @@ pub(super) fn join_queue(address: usize) -> u64 {
 
 /// Waits while the word holds `expected`. The error is an `errno`.
 pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> Result<(), i32> {
+    let deadline_ns = deadline_ns.filter(|&at| with(|machine| machine.can_pass(at)));
     let is_queued = with(|machine| machine.thread().life.queued_on.take() == Some(address));
     if !is_queued && !enqueue_if_unchanged(address, expected) {
         return Err(libc::EAGAIN);

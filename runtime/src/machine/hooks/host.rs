@@ -1,28 +1,33 @@
-//! The guest's entry, and what it tells the host.
+//! The guest's `main`, and what it tells the host.
 
-use crate::abi::{Host, Message};
-use crate::execution::{Call, Ending, Fault, Moment};
+use guest::{Host, Message};
+
+use crate::execution::{Ending, Fault, Mark, MarkedCall};
 use crate::machine::threads::stop;
 use crate::machine::{Machine, memory, with};
 
-static mut HOST: Host = Host { input: std::ptr::null(), input_len: 0, send };
+// SAFETY: an empty input lasts for ever.
+static mut HOST: Host = unsafe { Host::new(&[], false, send) };
 
-pub(super) extern "C" fn host() -> *const Host {
-    &raw const HOST
+pub(super) extern "C" fn host() -> &'static Host {
+    // SAFETY: it is written only before an execution starts.
+    unsafe { (&raw const HOST).as_ref().unwrap_unchecked() }
 }
 
-/// Runs the guest's constructors and then its entry.
+/// Runs the guest's `main`, after its constructors if this is the run that prepares.
 pub(in crate::machine) fn run_main() -> usize {
-    let (input, table) = with(|machine| (machine.setup.input.as_ptr_range(), machine.image.table));
-    // SAFETY: the input stays as it is for the whole execution, only the one guest reads `HOST`, and the
-    // table is as `abi` says. A constructor takes `argc`, `argv` and `envp`, or nothing.
+    // SAFETY: the input stays as it is for the whole execution, and no guest is running yet.
+    let table = with(|machine| unsafe {
+        HOST = Host::new(&machine.setup.input, machine.is_preparing, send);
+        machine.image.table
+    });
+    // SAFETY: the table is as `abi` says. A constructor takes `argc`, `argv` and `envp`, or nothing.
     unsafe {
-        (HOST.input, HOST.input_len) = (input.start, input.end.offset_from_unsigned(input.start));
         let [start, end] = (*table).constructors;
-        for constructor in (start..end).step_by(8) {
+        for constructor in (start..end).step_by(8).filter(|_| host().is_preparing()) {
             (constructor as *const unsafe extern "C" fn(i32, usize, usize)).read()(0, 0, 0);
         }
-        ((*table).entry)(&*host());
+        ((*table).entry)();
     }
     0
 }
@@ -34,30 +39,30 @@ unsafe extern "C" fn send(message: Message, id: u32, start: *const u8, len: usiz
         stop(Ending::Fault(Fault::Failed(String::from_utf8_lossy(bytes).into())).into());
     }
     with(|machine| {
-        machine.thread().life.add_effect();
-        if message == Message::Output {
-            return machine.transcript.output.extend_from_slice(bytes);
-        }
-        let (now, thread, transcript) = (machine.moment(), machine.running, &mut machine.transcript);
-        if message == Message::CallStarted {
-            transcript.calls.push(Call { id, thread, start: now, end: None });
-        } else if let Some(call) = transcript.calls.iter_mut().rev().find(|call| call.id == id) {
-            call.end = Some((now, transcript.results.len()..transcript.results.len() + bytes.len()));
-            transcript.results.extend_from_slice(bytes);
+        let life = &mut machine.thread().life;
+        life.add_effect();
+        life.repeat = None;
+        match message {
+            Message::Output => machine.transcript.output.extend_from_slice(bytes),
+            _ => machine.mark(message == Message::CallStarted, id, bytes),
         }
     });
 }
 
 impl Machine {
-    fn moment(&mut self) -> Moment {
-        let (graph, thread) = (self.explorer().graph(), self.running);
-        self.transcript.marks += 1;
-        Moment {
-            thread,
-            view: graph.view(thread),
-            time: graph.next_time(thread),
-            events: graph.event_count(thread),
-            serial: self.transcript.marks,
+    fn mark(&mut self, is_start: bool, id: u32, bytes: &[u8]) {
+        let (graph, thread, transcript) = (self.explorer().graph(), self.running, &mut self.transcript);
+        let range = transcript.call_bytes.len()..transcript.call_bytes.len() + bytes.len();
+        transcript.call_bytes.extend_from_slice(bytes);
+        transcript.work += 10;
+        if is_start {
+            transcript.calls.push(MarkedCall { id, thread, description: range.clone(), result: None });
         }
+        let Some(call) = transcript.calls.iter().rposition(|call| call.id == id) else { return };
+        if !is_start {
+            transcript.calls[call].result = Some(range);
+        }
+        let (view, time, events) = (graph.view(thread), graph.next_time(thread), graph.event_count(thread));
+        transcript.marks.push(Mark { call, is_start, thread, view, time, events });
     }
 }

@@ -19,11 +19,12 @@ const LONGEST_REPEAT: usize = 8;
 
 /// The thread as it was at the start of a turn. It lives in the loop's stack frame.
 #[repr(C)]
+#[derive(Default)]
 pub(super) struct Mark {
     /// The counters when the loop was entered, at the start of this turn, and when the present run
     /// of idle turns began.
     first_counters: u64,
-    counters: u64,
+    pub(super) counters: u64,
     counters_before_idle: u64,
     events: u32,
     events_before_idle: u32,
@@ -75,6 +76,12 @@ pub(super) extern "C" fn turn(mark: &mut Mark, arrival: Arrival, counters: u64, 
 }
 
 impl Machine {
+    /// Whether the running thread of a native guest has changed nothing since the mark.
+    pub(super) fn has_changed_nothing(&self, mark: &Mark) -> bool {
+        self.threads[self.running.index()].life.effects == mark.effects
+            && self.explorer().turn(self.running, mark.events) != Turn::Changed
+    }
+
     #[inline]
     fn start_turn(&mut self, mark: &mut Mark) {
         mark.events = self.explorer().graph().event_count(self.running);

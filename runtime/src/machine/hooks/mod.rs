@@ -6,6 +6,7 @@ mod bookkeeping;
 mod futex;
 mod host;
 mod loops;
+pub mod native;
 mod plain;
 mod pthread;
 mod system;
@@ -56,13 +57,14 @@ pub(super) fn bind(name: &str) -> Option<usize> {
         "memcmp" | "bcmp" => plain::memcmp as _,
         "pthread_create" => pthread::create as _,
         "pthread_join" => pthread::join as _,
+        "pthread_detach" => pthread::detach as _,
         "pthread_self" | "gettid" => pthread::own_number as _,
         "pthread_key_create" => pthread::key_create as _,
         "pthread_getspecific" => pthread::get_specific as _,
         "pthread_setspecific" => pthread::set_specific as _,
         "__cxa_thread_atexit_impl" => pthread::at_exit as _,
         "sched_yield" => pthread::yield_now as _,
-        "pthread_detach" | "pthread_key_delete" | "pthread_setname_np" | "isatty" | "atexit"
+        "pthread_atfork" | "pthread_key_delete" | "pthread_setname_np" | "isatty" | "atexit"
         | "sched_getcpu" => system::zero as _,
         "clock_gettime" => time::clock_gettime as _,
         "nanosleep" => time::nanosleep as _,

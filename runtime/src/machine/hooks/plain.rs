@@ -20,7 +20,7 @@ impl Machine {
 
     /// Checks an access for races and for use after free.
     #[inline]
-    pub(super) fn check(&mut self, address: usize, size: usize, access: Record) -> Result<(), Box<Ending>> {
+    pub(in crate::machine) fn check(&mut self, address: usize, size: usize, access: Record) -> Result<(), Box<Ending>> {
         if size == 0 || !self.slots.hold(address, size) {
             return Ok(());
         }

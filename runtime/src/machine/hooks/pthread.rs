@@ -13,6 +13,31 @@ pub(in crate::machine) type ThreadLocalKeys = Vec<Option<Destructor>>;
 /// How often POSIX goes over the keys while their destructors set new values.
 const DESTRUCTOR_ROUNDS: usize = 4;
 
+/// With this many threads, a sampled execution gives a new one the number of one that has been joined
+/// by now, and with this many that of any that is gone. glibc, too, orders a thread after the one whose
+/// stack it gets.
+const THREADS_BEFORE_REUSE: [usize; 2] = [32, 512];
+
+impl Machine {
+    fn number_to_reuse(&self) -> Option<ThreadId> {
+        let graph = self.explorer().graph();
+        let count = graph.thread_count();
+        if self.is_exhaustive || count < THREADS_BEFORE_REUSE[0] {
+            return None;
+        }
+        (1..count as u16).map(ThreadId).find(|&id| {
+            let life = &self.threads[id.index()].life;
+            let is_known = |end| graph.has_seen(graph.view(self.running), id, graph.event(end).time());
+            life.is_released && life.end.is_some_and(|(end, _)| count >= THREADS_BEFORE_REUSE[1] || is_known(end))
+        })
+    }
+}
+
+pub(super) extern "C" fn detach(handle: usize) -> i32 {
+    with(|machine| machine.threads.get_mut(handle.wrapping_sub(1)).map(|it| it.life.is_released = true));
+    0
+}
+
 pub(super) extern "C" fn create(
     handle: *mut usize,
     _attributes: usize,
@@ -22,7 +47,10 @@ pub(super) extern "C" fn create(
     with(Machine::enter);
     schedule(Wait::Nothing);
     let child = attempt(|machine| {
-        let (spawn, child) = machine.explorer().spawn();
+        let (spawn, child) = match machine.number_to_reuse() {
+            Some(gone) => machine.explorer().spawn_as(gone),
+            None => machine.explorer().spawn(),
+        };
         machine.noted(0);
         machine.add_thread(child, Some(Start { function, argument, spawn })).map(|()| child)
     });
@@ -43,6 +71,7 @@ pub(super) extern "C" fn join(handle: usize, result: *mut usize) -> i32 {
     schedule(wait);
     let value = with(|machine| {
         let (end, value) = machine.threads[child.index()].life.end.expect("only its end unblocks a joiner");
+        machine.threads[child.index()].life.is_released = true;
         machine.explorer().join(end);
         machine.noted(0);
         value

@@ -75,8 +75,7 @@ fn futex_call(address: usize, operation: i32, value: u32, timeout: *const libc::
     // SAFETY: a wait's fourth argument is a timeout or null.
     let timeout = unsafe { timeout.as_ref() };
     let deadline_ns = timeout.map(|timeout| with(|machine| machine.deadline_ns(timeout, clock)));
-    // A timeout of centuries never passes.
-    futex::wait(address, value, deadline_ns.filter(|&at| at < u64::MAX / 2)).map_or_else(fail, |()| 0)
+    futex::wait(address, value, deadline_ns).map_or_else(fail, |()| 0)
 }
 
 /// The bytes depend only on the thread and on how often it has asked.

@@ -32,6 +32,11 @@ impl Machine {
         known.map(|&(_, now_ns)| now_ns).max().unwrap_or(0)
     }
 
+    /// Whether a timeout at this time can pass. One of centuries never does.
+    pub(super) fn can_pass(&self, deadline_ns: u64) -> bool {
+        deadline_ns.saturating_sub(self.now_ns()) < self.setup.endless_timeout_ns.unwrap_or(u64::MAX / 4)
+    }
+
     /// Notes that the running thread has waited until this time.
     pub(super) fn reach(&mut self, time_ns: u64) {
         if self.is_exhaustive {
@@ -58,14 +63,19 @@ fn start_s(clock: i32) -> u64 {
     if matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE) { DATE_S } else { UPTIME_S }
 }
 
-pub(super) extern "C" fn clock_gettime(clock: i32, time: &mut libc::timespec) -> i32 {
-    let now_ns = with(|machine| {
+/// The time since the execution began.
+pub(super) fn read_clock() -> u64 {
+    with(|machine| {
         let life = &mut machine.thread().life;
         life.clock_reads = life.clock_reads.wrapping_add(1);
         machine.explorer().pass_ns(READ_NS);
         machine.reach(machine.now_ns().saturating_add(READ_NS));
         machine.now_ns()
-    });
+    })
+}
+
+pub(super) extern "C" fn clock_gettime(clock: i32, time: &mut libc::timespec) -> i32 {
+    let now_ns = read_clock();
     time.tv_sec = (start_s(clock) + now_ns / SECOND_NS) as i64;
     time.tv_nsec = (now_ns % SECOND_NS) as i64;
     0

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use explorer::ThreadId;
 
-use super::{arena, owner, peek};
+use super::{arena, bytes, owner, peek};
 
 /// What fresh memory holds, so that no pointer of an earlier execution lingers in it.
 const UNINITIALISED: u8 = 0xAB;
@@ -18,17 +18,38 @@ pub(in crate::machine) struct Block {
     pub(in crate::machine) is_freed: bool,
     /// Whether it is std's own, and kept because nothing depends on its end.
     pub(in crate::machine) is_kept: bool,
+    /// Whether it was there before the execution began.
+    is_prepared: bool,
 }
 
 #[derive(Default)]
 pub(in crate::machine) struct Heap {
     /// Each thread's blocks, in the order of their addresses.
     blocks: Vec<Vec<Block>>,
+    /// The main thread's blocks that each execution starts with, and their bytes one after another.
+    prepared: Vec<Block>,
+    prepared_bytes: Vec<u8>,
 }
 
 impl Heap {
-    pub(in crate::machine) fn begin(&mut self) {
+    pub(in crate::machine) fn begin(&mut self, is_prepared: bool) {
         self.blocks.iter_mut().for_each(Vec::clear);
+        let mut rest = &self.prepared_bytes[..];
+        for &block in self.prepared.iter().filter(|_| is_prepared) {
+            self.blocks[0].push(block);
+            // SAFETY: these bytes were copied from there.
+            unsafe { (block.address as *mut u8).copy_from_nonoverlapping(rest.as_ptr(), block.size) };
+            rest = &rest[block.size..];
+        }
+    }
+
+    /// Makes the main thread's blocks as they are now the prepared ones.
+    pub(in crate::machine) fn keep(&mut self) {
+        let live = self.blocks.iter().take(1).flatten().filter(|block| !block.is_freed);
+        self.prepared = live.map(|&block| Block { is_prepared: true, site: 0, ..block }).collect();
+        // SAFETY: the guest does not run during this call.
+        let contents = self.prepared.iter().flat_map(|block| unsafe { bytes(block.address, block.size) });
+        self.prepared_bytes = contents.copied().collect();
     }
 
     /// A new block, unless the thread's share is used up.
@@ -48,7 +69,7 @@ impl Heap {
         let free = blocks.last().map_or(arena.start, |last| last.address + last.size + 1);
         let address = free.checked_next_multiple_of(align.max(16))?;
         address.checked_add(size).filter(|&end| end < arena.end)?;
-        blocks.push(Block { address, size, thread, site, is_freed: false, is_kept: false });
+        blocks.push(Block { address, size, thread, site, is_freed: false, is_kept: false, is_prepared: false });
         // SAFETY: the thread's slot is mapped, and no other block has these bytes.
         unsafe { (address as *mut u8).write_bytes(UNINITIALISED, size) };
         Some(address)
@@ -64,7 +85,7 @@ impl Heap {
 
     /// The blocks that the guest has not freed and might have.
     pub(in crate::machine) fn unfreed(&self) -> impl Iterator<Item = &Block> {
-        self.blocks.iter().flatten().filter(|block| !block.is_freed && !block.is_kept)
+        self.blocks.iter().flatten().filter(|block| !block.is_freed && !block.is_kept && !block.is_prepared)
     }
 
     /// Keeps every block that can be reached from the roots, so that only leaks are left unfreed. Any

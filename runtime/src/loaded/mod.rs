@@ -1,5 +1,6 @@
 //! Doing a job on the guest of this process.
 
+mod history;
 mod leaks;
 mod verdict;
 
@@ -8,16 +9,17 @@ use std::rc::Rc;
 
 use explorer::{Bounded, Exhaustive, Explorer, Random, Replay, Strategy};
 
+use self::history::Histories;
 use self::leaks::LeakScans;
 pub(crate) use self::leaks::Leak;
 pub(crate) use self::verdict::Flaw;
 use self::verdict::Verdict;
-use crate::execution::{Exact, Notes, Transcript};
+use crate::execution::{Ending, Exact, Notes, Transcript};
 use crate::explain::Explainer;
 use crate::job::{Plan, Stop};
 use crate::machine::{Conditions, Loaded, limit_processor_time};
 use crate::symbols::Symbols;
-use crate::{Job, Judge, LoadError, Schedule, Tally};
+use crate::{Job, Judge, LoadError, Schedule, Setup, Tally};
 
 /// An exhaustive search whose open branches hold more steps than this is given up.
 const MOST_OPEN_STEPS: usize = 20_000_000;
@@ -29,6 +31,9 @@ const EVENTS_EXAMINED_PER_WORK: u64 = 4;
 const LONGEST_TRACED_WORK: u64 = 20_000_000;
 const MOST_SAVED_STEPS: usize = 20_000;
 
+/// The work that a guest may do to prepare.
+const PREPARING_WORK: u64 = 500_000_000;
+
 /// The work that shortening a schedule may take.
 const SHORTENING_WORK: u64 = 50_000_000;
 
@@ -37,6 +42,9 @@ pub struct Guest {
     loaded: Loaded,
     symbols: Rc<Symbols>,
     transcript: Transcript,
+    /// What it has been prepared for.
+    prepared: Option<Setup>,
+    histories: Histories,
 }
 
 /// One job under way.
@@ -50,11 +58,28 @@ struct Working<'a> {
 }
 
 impl Guest {
-    /// Loads the guest at this path into the process, for good.
-    pub fn load(path: &Path) -> Result<Self, LoadError> {
-        let symbols = Rc::new(Symbols::new(path));
+    /// Loads the guest at this path into the process, for good. Traces treat the code in the folders
+    /// `harness` as they do std.
+    pub fn load(path: &Path, harness: &[&str]) -> Result<Self, LoadError> {
+        Self::new(Some(path), harness)
+    }
+
+    /// The guest of a process that runs code of its own, which calls [`native`](crate::native).
+    pub fn native(harness: &[&str]) -> Result<Self, LoadError> {
+        Self::new(None, harness)
+    }
+
+    fn new(path: Option<&Path>, harness: &[&str]) -> Result<Self, LoadError> {
+        let symbols = Rc::new(Symbols::new(path.unwrap_or("".as_ref()), harness));
         let loaded = Loaded::new(path, Rc::clone(&symbols))?;
-        Ok(Self { loaded, symbols, transcript: Transcript::default() })
+        let (transcript, histories) = Default::default();
+        Ok(Self { loaded, symbols, transcript, prepared: None, histories })
+    }
+
+    /// Says what a native guest runs. It also takes over the panic hook.
+    pub fn set_body(&mut self, body: impl Fn() + 'static) {
+        self.loaded.set_body(Box::new(body));
+        self.prepared = None;
     }
 
     /// Does a job. If the guest computes for many times longer than the job allows, without touching
@@ -69,6 +94,13 @@ impl Guest {
         };
         let (scans, tally) = (LeakScans::default(), Tally::default());
         let mut working = Working { guest: self, job, judge, exact, scans, tally };
+        if let Err(reason) = working.prepare() {
+            limit_processor_time(0);
+            return Tally::failed(reason);
+        }
+        if job.lists_sites {
+            working.guest.loaded.list_sites();
+        }
         working.tally.stop = match &job.plan {
             Plan::Once => working.once(),
             &Plan::Sample { first_seed, count } => working.sample(first_seed, count),
@@ -81,11 +113,32 @@ impl Guest {
         }
         .err();
         limit_processor_time(0);
+        working.tally.sites.extend(working.guest.loaded.take_sites());
         working.tally
     }
 }
 
 impl Working<'_> {
+    /// Has the guest prepare for the job's setup, unless it has.
+    fn prepare(&mut self) -> Result<(), String> {
+        let (guest, setup) = (&mut *self.guest, &self.job.setup);
+        if guest.prepared.as_ref() == Some(setup) {
+            return Ok(());
+        }
+        guest.prepared = None;
+        guest.histories.forget();
+        let mut explorer = Explorer::new(Replay::new(Vec::new()));
+        explorer.begin(0);
+        let conditions = Conditions { setup, exact: self.exact, most_work: PREPARING_WORK, is_traced: false, is_preparing: true };
+        match guest.loaded.execute(&mut explorer, conditions, &mut guest.transcript).0 {
+            Ending::Finished if explorer.graph().thread_count() == 1 => guest.prepared = Some(setup.clone()),
+            Ending::Finished => return Err("it starts a thread before its test does".to_owned()),
+            Ending::Foreign(what, backtrace) => return Err(self.foreign(&what, &backtrace)),
+            _ => return Err("it fails before its test starts".to_owned()),
+        }
+        Ok(())
+    }
+
     fn has_work_left(&self) -> bool {
         self.tally.work < self.job.work
     }
@@ -98,7 +151,7 @@ impl Working<'_> {
     /// Runs the execution that has begun, and judges it.
     fn execute(&mut self, explorer: &mut Explorer, is_traced: bool) -> (Verdict, Option<Notes>) {
         let (setup, most_work) = (&self.job.setup, self.job.longest_work);
-        let conditions = Conditions { setup, exact: self.exact, most_work, is_traced };
+        let conditions = Conditions { setup, exact: self.exact, most_work, is_traced, is_preparing: false };
         let (ending, notes) = self.guest.loaded.execute(explorer, conditions, &mut self.guest.transcript);
         self.tally.work += self.guest.transcript.work;
         (self.verdict(explorer, ending), notes)
@@ -110,12 +163,7 @@ impl Working<'_> {
         explorer: &mut Explorer<S>,
         schedule: impl Fn(&mut Explorer<S>) -> Schedule,
     ) -> Result<(), Stop> {
-        let (verdict, notes) = self.execute(explorer, self.job.lists_orderings);
-        if let Some(notes) = notes {
-            let explainer = self.explainer(explorer, &notes);
-            let orderings: Vec<_> = explainer.orderings().collect();
-            self.tally.orderings.extend(orderings);
-        }
+        let (verdict, _) = self.execute(explorer, false);
         let (transcript, tally) = (&self.guest.transcript, &mut self.tally);
         match verdict {
             Verdict::Passed(leaks) => {

@@ -4,10 +4,10 @@ use evidence::{Finding, FindingKind};
 use explorer::Explorer;
 
 use super::Working;
+use super::history::Judged;
 use super::leaks::{Leak, Leaks};
-use crate::execution::{Crash, Ending, Fault, Transcript};
+use crate::execution::{Crash, Ending, Fault, MarkedCall, Transcript};
 use crate::job::Stop;
-use crate::{Observed, Rejection};
 
 pub(super) enum Verdict {
     /// With what it left unfreed, if that was looked at.
@@ -22,7 +22,8 @@ pub(crate) enum Flaw {
     Fault(Fault),
     Stuck { is_spinning: bool },
     Leaks(Vec<Leak>),
-    Rejected(Box<Finding>),
+    /// With the indices of the calls that the judge blames, and whether it went by their times.
+    Rejected { finding: Box<Finding>, calls: Vec<usize>, is_in_time: bool },
 }
 
 impl Flaw {
@@ -39,12 +40,16 @@ impl Flaw {
             Self::Stuck { is_spinning: true } => FindingKind::Livelock,
             Self::Stuck { is_spinning: false } => FindingKind::Deadlock,
             Self::Leaks(_) => FindingKind::HeapLeak,
-            Self::Rejected(finding) => finding.kind.clone(),
+            Self::Rejected { finding, .. } => finding.kind.clone(),
         }
     }
 }
 
 impl Working<'_> {
+    pub(super) fn foreign(&self, what: &str, backtrace: &[usize]) -> String {
+        format!("it needs {what} at {}, which the scheduler cannot control", self.guest.symbols.describe(backtrace))
+    }
+
     pub(super) fn verdict(&mut self, explorer: &Explorer, ending: Ending) -> Verdict {
         let is_stuck = match ending {
             Ending::Finished => false,
@@ -54,18 +59,19 @@ impl Working<'_> {
             Ending::Diverged => return Verdict::Stop(Stop::Diverged),
             Ending::TooLong => return Verdict::Stop(Stop::TooLong),
             Ending::NeedsExact(address) => return Verdict::Stop(Stop::NeedsExact(address)),
-            Ending::Foreign(what, backtrace) => {
-                let place = self.guest.symbols.describe(&backtrace);
-                let reason = format!("it needs {what} at {place}, which the scheduler cannot control");
-                return Verdict::Stop(Stop::Doubt(reason));
-            }
+            Ending::Foreign(what, backtrace) => return Verdict::Stop(Stop::Doubt(self.foreign(&what, &backtrace))),
         };
-        let (graph, transcript) = (explorer.graph(), &self.guest.transcript);
-        let is_in_running_order = !explorer.is_exhaustive();
-        match self.judge.judge(&Observed { graph, transcript, is_stuck, is_in_running_order }) {
-            Err(Rejection::Violation(finding)) => Verdict::Flawed(Flaw::Rejected(finding)),
-            Err(Rejection::Undecided(reason)) => Verdict::Stop(Stop::Doubt(reason)),
-            Ok(()) if is_stuck && !self.judge.allows_waiting() => {
+        let transcript = &self.guest.transcript;
+        let has_panicked = |call: &MarkedCall| transcript.panics.iter().any(|it| it.thread == call.thread);
+        if is_stuck && transcript.calls.iter().any(|call| call.result.is_none() && has_panicked(call)) {
+            return Verdict::Flawed(Flaw::Fault(Fault::Failed(String::new())));
+        }
+        let is_in_a_call = transcript.calls.iter().any(|call| call.result.is_none());
+        let judged = self.guest.histories.judge(explorer, transcript, is_stuck, self.judge);
+        match judged.map(|judged| self.tally.has_unjudged_orders |= matches!(judged, Judged::Some)) {
+            Err(Ok(flaw)) => Verdict::Flawed(flaw),
+            Err(Err(reason)) => Verdict::Stop(Stop::Doubt(reason)),
+            Ok(()) if is_stuck && !(self.judge.allows_waiting() && is_in_a_call) => {
                 let is_spinning = explorer.live_threads().iter().any(|&id| explorer.is_spinning(id));
                 Verdict::Flawed(Flaw::Stuck { is_spinning })
             }

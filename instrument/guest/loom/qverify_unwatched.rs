@@ -36,7 +36,7 @@ impl Builder {
     }
 }
 
-// The instrumenter leaves the atomics of this file alone, so they order no thread against another.
+// The instrumenter knows this file by its name, and leaves its atomics alone.
 static SCOPE: AtomicPtr<Scope<'static, 'static>> = AtomicPtr::new(std::ptr::null_mut());
 static MEMBERS: AtomicIsize = AtomicIsize::new(0);
 static TRACKED: AtomicIsize = AtomicIsize::new(0);
