@@ -195,7 +195,7 @@ fn json_lines_overlap_at_equal_times_but_keep_a_threads_order() {
 fn a_damaged_file_is_refused_with_its_line() {
     let push = r#"{"thread":0,"op":"push","value":1,"result":"ok","start":0,"end":5}"#;
     for (object, text, error) in [
-        (Stack, &format!("[ | {push} | ]"), "0: this is one JSON array"),
+        (Stack, format!("[ | {push} | ]").as_str(), "0: this is one JSON array"),
         (Stack, "# stack | push 1 0", "2: a call must be"),
         (Stack, "# stack | push 1 3 2", "2: this call ends before it starts"),
         (Stack, "# stack | push -1 0 1", "2: -1 means"),
