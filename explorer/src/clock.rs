@@ -24,14 +24,17 @@ impl View {
         Self { owner: thread.0, ..Self::EMPTY }
     }
 
+    #[inline]
     pub(crate) fn owner(self) -> ThreadId {
         ThreadId(self.owner)
     }
 
+    #[inline]
     pub(crate) fn time(self) -> u32 {
         self.time
     }
 
+    #[inline]
     pub(crate) fn at(self, time: u32) -> Self {
         Self { time, ..self }
     }

@@ -15,6 +15,7 @@ impl ThreadId {
     pub const MAIN: Self = Self(0);
 
     /// Its number, for indexing.
+    #[inline]
     pub fn index(self) -> usize {
         usize::from(self.0)
     }

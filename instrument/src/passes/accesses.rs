@@ -57,7 +57,10 @@ impl Plain<'_> {
     /// The instruction reads through its operand with this index.
     pub(super) fn read(&self, access: Value, index: u32, size: Value, is_volatile: bool) {
         let (builder, address) = (self.builder, access.operand(index));
-        if base(address).is_read_only() || self.private.contains(&base(address)) {
+        if base(address).is_read_only()
+            || self.private.contains(&base(address))
+            || roles::is_private_to_std(builder.context, access)
+        {
             return;
         }
         let arguments = [address, builder.widen(size)];
@@ -70,7 +73,9 @@ impl Plain<'_> {
 
     pub(super) fn write(&self, access: Value, address: Value, size: Value) {
         let builder = self.builder;
-        if self.private.contains(&base(address)) && !self.is_in_loop(access) {
+        if (self.private.contains(&base(address)) && !self.is_in_loop(access))
+            || roles::is_private_to_std(builder.context, access)
+        {
             return;
         }
         let is_racy = base(address).opcode() != Opcode::Alloca

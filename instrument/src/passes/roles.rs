@@ -41,6 +41,23 @@ const IDLE_LOCK_FILES: [&str; 2] = ["std/src/sys/env/", "std/src/sys/pal/unix/st
 /// A file of ours whose atomics only keep count for a judge. They must order no thread against another.
 const UNWATCHED: &str = "/qverify_unwatched.rs";
 
+/// Files of std whose plain accesses are to its own records of threads and panics, or move a value that
+/// they own. They would be most of the accesses of a small test.
+const PRIVATE_FILES: [&str; 12] = [
+    "std/src/panicking.rs",
+    "std/src/sys/helpers/small_c_string.rs",
+    "std/src/sys/thread/",
+    "std/src/sys/thread_local/destructors/",
+    "std/src/sys/thread_local/guard/",
+    "std/src/thread/builder.rs",
+    "std/src/thread/current.rs",
+    "std/src/thread/join_handle.rs",
+    "std/src/thread/lifecycle.rs",
+    "std/src/thread/scoped.rs",
+    "std/src/thread/spawnhook.rs",
+    "std/src/thread/thread.rs",
+];
+
 /// The path below std's `library` folder, if the file is in it.
 fn in_std(file: &str) -> Option<&str> {
     let (root, rest) = file.split_once("/library/")?;
@@ -57,6 +74,17 @@ fn author(context: Context, instruction: Value) -> Option<Frame> {
     instruction
         .frames(context)
         .find(|frame| !in_std(&frame.file).is_some_and(|it| it.starts_with("core/")))
+}
+
+/// Whether a plain access needs no check, by the innermost function that is neither `core`'s nor `alloc`'s.
+pub(super) fn is_private_to_std(context: Context, access: Value) -> bool {
+    let is_helper = |file: &str| {
+        ["core/", "alloc/", "std/src/thread/local.rs"].iter().any(|it| file.starts_with(it))
+    };
+    let author = access.frames(context).find(|frame| !in_std(&frame.file).is_some_and(is_helper));
+    author.is_some_and(|it| {
+        in_std(&it.file).is_some_and(|file| PRIVATE_FILES.iter().any(|it| file.starts_with(it)))
+    })
 }
 
 pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {

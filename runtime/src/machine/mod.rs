@@ -37,6 +37,9 @@ pub(crate) use self::trap::limit_processor_time;
 /// The work that an event counts for, beside a plain access's 1.
 const EVENT_WORK: u64 = 8;
 
+/// After this much work with no event a thread pauses, or a loop on a plain flag would run for ever.
+const LONGEST_QUIET_WORK: u64 = 1 << 18;
+
 /// An execution whose graph is larger than this is too long.
 const LARGEST_GRAPH_BYTES: usize = 3 << 30;
 
@@ -65,6 +68,8 @@ struct Machine {
     setup: Setup,
     exact: Exact,
     most_work: u64,
+    /// When the running thread pauses, unless it makes an event first.
+    pause_at_work: u64,
     /// The number of events when the main thread returned.
     main_returned_at: Option<usize>,
     ending: Option<Ending>,
@@ -144,7 +149,7 @@ impl Machine {
     #[inline]
     fn next_thread(&mut self) -> Result<ThreadId, Box<Ending>> {
         self.transcript.work += EVENT_WORK;
-        self.thread().quiet_work = 0;
+        self.pause_at_work = self.transcript.work + LONGEST_QUIET_WORK;
         let graph = self.explorer().graph();
         if self.main_returned_at.is_some_and(|at| graph.events().len() > at + EVENTS_AFTER_MAIN) {
             self.transcript.was_cut = true;
@@ -183,11 +188,16 @@ impl Machine {
     }
 
     /// A number for the place of an access or an allocation.
-    #[inline]
+    #[inline(always)]
     fn site(&mut self, caller: Caller) -> u32 {
         if self.notes.is_none() {
             return caller.pc.wrapping_sub(IMAGE_BASE) as u32;
         }
+        self.traced_site(caller)
+    }
+
+    #[cold]
+    fn traced_site(&mut self, caller: Caller) -> u32 {
         let backtrace = caller.backtrace();
         if self.backtraces.last() != Some(&backtrace) {
             self.backtraces.push(backtrace);

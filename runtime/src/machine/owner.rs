@@ -69,6 +69,7 @@ impl Loaded {
             setup: Setup::default(),
             exact: Exact::new(),
             most_work: 0,
+ pause_at_work: 0,
             main_returned_at: None,
             ending: None,
             transcript: Transcript::default(),
@@ -191,6 +192,7 @@ impl Machine {
         self.backtraces.clear();
         self.transcript.clear();
         self.transcript.work = 100 + self.image.statics().len() as u64 / 256;
+        self.pause_at_work = self.transcript.work + super::LONGEST_QUIET_WORK;
         self.notes = conditions.is_traced.then(Notes::default);
         (self.most_work, self.main_returned_at) = (conditions.most_work, None);
     }

@@ -62,8 +62,6 @@ pub(super) struct Thread {
     /// Where it last called a hook that makes an event.
     pub(super) caller: Caller,
     pub(super) hints: u32,
-    /// Its plain accesses since its last event.
-    pub(super) quiet_work: u64,
     pub(super) journal: Journal,
     pub(super) destructors: Vec<(Destructor, usize)>,
     /// Its value for each thread-local key.
@@ -110,7 +108,7 @@ impl Machine {
         thread.life = Life { start, numbered, random_calls, ..Life::default() };
         thread.destructors.clear();
         thread.values.clear();
-        (thread.caller, thread.hints, thread.quiet_work) = (Caller::default(), 0, 0);
+        (thread.caller, thread.hints) = (Caller::default(), 0);
         thread.suspended_sp = memory::stack(id).end;
         thread.tls_offset = copy.start.wrapping_sub(image.start);
         self.transcript.work += 20 + image.len() as u64 / 256;

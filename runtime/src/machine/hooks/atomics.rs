@@ -13,16 +13,22 @@ impl Machine {
     /// The location of an atomic. It starts afresh after a plain write.
     #[inline]
     pub(super) fn locate(&mut self, address: usize, size: usize) -> Result<LocationId, Box<Ending>> {
+        let value = peek(address, size);
         if self.slots.hold(address, size)
             && let Ok(location) = self.shadow.location(address, size)
+            && self.explorer().graph().latest(location) == value
         {
             return Ok(location);
         }
-        let value = peek(address, size);
+        self.add_location(address, size, value)
+    }
+
+    /// It replaces any other on these bytes, such as one that std has moved a value over unseen.
+    fn add_location(&mut self, address: usize, size: usize, value: u64) -> Result<LocationId, Box<Ending>> {
         if !self.slots.hold(address, size) || !address.is_multiple_of(size) {
             return Err(self.foreign("an atomic that is misaligned, or in memory of another's"));
         }
-        if self.shadow.location(address, size) == Err(true) {
+        if self.shadow.location(address, size) != Err(false) {
             let caller = self.thread().caller;
             let overwrite = self.record(caller, kind::WRITE);
             if self.check(address, size, overwrite).is_err() {

@@ -7,9 +7,6 @@ use crate::machine::image::Caller;
 use crate::machine::memory::shadow::{Conflict, Record, kind};
 use crate::machine::{Machine, attempt, memory, schedule, with};
 
-/// After this much work with no event a thread pauses, or a loop on a plain flag would run for ever.
-const LONGEST_QUIET_WORK: u64 = 1 << 18;
-
 impl Machine {
     /// What the running thread does now, between two of its events.
     #[inline]
@@ -60,22 +57,46 @@ impl Machine {
         if kind == kind::WRITE && size != 0 {
             self.thread().journal.before_write(address, size);
         }
-        let work = 1 + size as u64 / 16;
-        self.transcript.work += work;
-        self.thread().quiet_work += work;
+        self.transcript.work += 1 + size as u64 / 16;
         Ok(())
+    }
+
+    /// The same in the usual case, in which there is nothing to check. Says whether it is one.
+    #[inline(always)]
+    fn touch_alone(&mut self, address: usize, size: usize, kind: u8) -> bool {
+        if self.transcript.work >= self.pause_at_work || self.notes.is_some() || !self.slots.hold(address, 8) {
+            return false;
+        }
+        let access = self.record(self.image.caller(), kind);
+        if !self.shadow.access_alone(address, size, access) {
+            return false;
+        }
+        if kind == kind::WRITE {
+            self.thread().journal.before_write(address, size);
+        }
+        self.transcript.work += 1;
+        true
     }
 }
 
 pub(super) extern "C" fn read(address: usize, size: usize) {
-    if with(|machine| machine.thread().quiet_work > LONGEST_QUIET_WORK) {
-        pause();
+    if !with(|machine| machine.touch_alone(address, size, kind::READ)) {
+        touch(address, size, kind::READ);
     }
-    attempt(|machine| machine.touch(address, size, kind::READ));
 }
 
 pub(super) extern "C" fn write(address: usize, size: usize) {
-    attempt(|machine| machine.touch(address, size, kind::WRITE));
+    if !with(|machine| machine.touch_alone(address, size, kind::WRITE)) {
+        touch(address, size, kind::WRITE);
+    }
+}
+
+#[inline(never)]
+fn touch(address: usize, size: usize, kind: u8) {
+    if kind == kind::READ && with(|machine| machine.transcript.work >= machine.pause_at_work) {
+        pause();
+    }
+    attempt(|machine| machine.touch(address, size, kind));
 }
 
 #[cold]

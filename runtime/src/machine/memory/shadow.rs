@@ -102,18 +102,48 @@ impl Shadow {
         access: Record,
     ) -> Result<(), Conflict> {
         for (word, bytes) in words(address, size) {
-            let (head, access) = (self.head(word), Record { bytes, ..access });
-            let first = self.records[head as usize];
-            let is_repeat = first.time == access.time
-                && first.thread == access.thread
-                && first.kind == access.kind
-                && bytes & !first.bytes == 0;
-            if !is_repeat {
-                let rest = if head == 0 { 0 } else { self.check(graph, head, access)? };
-                self.push(word, Record { next: rest, ..access });
+            let access = Record { bytes, ..access };
+            if !self.record_alone(word, access) {
+                let next = self.check(graph, self.head(word), access)?;
+                self.push(word, Record { next, ..access });
             }
         }
         Ok(())
+    }
+
+    /// The same, if the bytes are in one word and no other thread needs to be asked about. Says whether
+    /// that was so.
+    #[inline(always)]
+    pub(in crate::machine) fn access_alone(&mut self, address: usize, size: usize, access: Record) -> bool {
+        let offset = address % 8;
+        size.wrapping_sub(1) < 8 - offset
+            && self.record_alone(address - offset, Record { bytes: (((1u32 << size) - 1) << offset) as u8, ..access })
+    }
+
+    /// Most accesses are the first to their word, or follow one of the same thread's that has been
+    /// checked against all that they could conflict with.
+    #[inline(always)]
+    fn record_alone(&mut self, word: usize, access: Record) -> bool {
+        let head = self.head(word);
+        if head == 0 {
+            self.push(word, access);
+            return true;
+        }
+        let first = &mut self.records[head as usize];
+        if first.thread != access.thread || access.bytes & !first.bytes != 0 {
+            return false;
+        }
+        if (first.kind, first.bytes) == (access.kind, access.bytes) {
+            (first.time, first.site) = (access.time, access.site);
+            return true;
+        }
+        if first.kind != kind::WRITE || access.kind != kind::READ {
+            return false;
+        }
+        if first.time != access.time {
+            self.push(word, Record { next: head, ..access });
+        }
+        true
     }
 
     /// Checks the end of a block, after which any access to it is a fault.
@@ -188,7 +218,7 @@ impl Shadow {
         Ok(head)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, word: usize, record: Record) {
         let index = self.unused;
         if index == 0 {
