@@ -91,6 +91,8 @@ pub enum Role {
     Park,
     /// It starts a `Condvar`'s wait, before the mutex is unlocked.
     CondvarWait,
+    /// It stands for std's look at a futex, which the kernel repeats. It reads its operand.
+    FutexCheck,
     /// It counts a scoped thread in.
     ScopeEnter,
     /// It counts a scoped thread out.
@@ -148,13 +150,13 @@ hooks! {
     WRITE "qverify_write" "`(address, size)`, before a plain write.";
     RACY_READ "qverify_racy_read" "`(address, size) -> address` to read in its place, for a read that is discarded if it raced.";
     RACY_WRITE "qverify_racy_write" "`(address, size)`, before a write that such a read may race with.";
-    DEAD "qverify_dead" "`(address, size)`, when a variable inside a loop ends.";
+    END "qverify_end" "`(address, size)`, when a variable ends that another thread may know of, or that is inside a loop.";
     LOAD "qverify_load" "`(address, Atomic) -> value`.";
     STORE "qverify_store" "`(address, Atomic, value)`.";
     UPDATE "qverify_update" "`(address, Atomic, operand) -> old value`.";
     EXCHANGE "qverify_exchange" "`(address, Atomic, expected, new) -> (old value, 1 on success)`.";
     FENCE "qverify_fence" "`(Atomic)`.";
-    TURN "qverify_turn" "`(mark, Arrival, counters, limit) -> counters`, at a loop's header. `limit` is the most turns for which the counters can matter.";
+    TURN "qverify_turn" "`(mark, Arrival, counters, limit, is_used_afterwards) -> counters`, at a loop's header. `limit` is the most turns for which the counters can matter.";
     FOREIGN "qverify_foreign" "`(name)`, in place of something that cannot be controlled.";
     HOST "qverify_host" "`() -> &guest::Host`.";
     ALLOCATE "qverify_allocate" "In place of a global allocator's `alloc`.";

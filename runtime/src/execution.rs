@@ -111,6 +111,8 @@ pub(crate) enum Fault {
     Race([Touch; 2]),
     /// The free, and the access after it.
     UseAfterFree([Touch; 2]),
+    /// An access to a frame of this other thread that has returned.
+    DeadStack(Touch, ThreadId),
     DoubleFree([Touch; 2]),
     InvalidFree(Backtrace),
 }
@@ -129,7 +131,7 @@ pub(crate) struct Touch {
     pub(crate) thread: ThreadId,
     pub(crate) time: u32,
     pub(crate) is_atomic: bool,
-    /// `read`, `write` or `free`.
+    /// Such as `read` or `free`.
     pub(crate) verb: &'static str,
     pub(crate) backtrace: Backtrace,
 }

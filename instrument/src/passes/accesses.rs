@@ -85,10 +85,14 @@ impl Plain<'_> {
     }
 
     pub(super) fn end_of_variable(&self, end: Value, variable: Value) {
-        if self.is_in_loop(end) && variable.opcode() == Opcode::Alloca {
+        let is_shared = || {
+            !self.private.contains(&variable)
+                && !roles::is_private_to_std(self.builder.context, end)
+        };
+        if variable.opcode() == Opcode::Alloca && (self.is_in_loop(end) || is_shared()) {
             let builder = self.builder;
             let size = builder.word.constant(builder.module.size_of(variable.allocated_type()));
-            builder.call(hook::DEAD, builder.context.void(), &[variable, size]);
+            builder.call(hook::END, builder.context.void(), &[variable, size]);
         }
     }
 

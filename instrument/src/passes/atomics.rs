@@ -45,8 +45,20 @@ pub(super) fn acquires(atomic: Value) -> bool {
     order(atomic.orderings()[0]).acquires()
 }
 
+/// The value that a load is compared with, if that is all that it is for.
+fn compared_with(load: Value) -> Option<Value> {
+    let [compare] = load.users().collect::<Vec<_>>()[..] else { return None };
+    let other = compare
+        .operands()
+        .find(|&it| it != load)
+        .filter(|_| compare.opcode() == Opcode::Compare)?;
+    // It must be there before the load is.
+    let mut from_load = load.block()?.instructions().skip_while(|&it| it != load);
+    (compare.block() == load.block() && from_load.all(|it| it != other)).then_some(other)
+}
+
 pub(super) fn instrument(builder: &Builder<'_>, atomic: Value) {
-    let (role, is_in_std) = match roles::treatment(builder.context, atomic) {
+    let (mut role, is_in_std) = match roles::treatment(builder.context, atomic) {
         Treatment::Hooked { role, is_in_std } => (role, is_in_std),
         Treatment::Untracked => return,
         Treatment::Removed => {
@@ -72,8 +84,16 @@ pub(super) fn instrument(builder: &Builder<'_>, atomic: Value) {
         return calls::refuse(builder, "an atomic operation on 16 bytes, or on a float");
     };
     let is_weak = opcode == Opcode::Exchange && atomic.is_weak() && !is_in_std;
+    let expected = (role == Role::FutexCheck).then(|| compared_with(atomic)).flatten();
+    if role == Role::FutexCheck && expected.is_none() {
+        role = Role::Ordinary;
+    }
     let how = word.constant(Atomic { size: size as u8, order, failure, rmw, is_weak, role }.bits());
     let result = match opcode {
+        _ if let Some(expected) = expected => builder.narrow(
+            builder.call(hook::UPDATE, word, &[address, how, builder.widen(expected)]),
+            value.of(),
+        ),
         Opcode::Load => builder.narrow(builder.call(hook::LOAD, word, &[address, how]), value.of()),
         Opcode::Store => {
             builder.call(hook::STORE, void, &[address, how, builder.widen(value)]);

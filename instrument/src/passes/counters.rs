@@ -27,6 +27,8 @@ pub(super) struct Counters {
     pub(super) phis: Vec<Value>,
     /// The most turns for which they can change what the loop does.
     pub(super) limit: u64,
+    /// Whether what follows the loop uses one of them.
+    pub(super) is_used_afterwards: bool,
 }
 
 pub(super) fn bits(value: Value) -> u32 {
@@ -41,27 +43,34 @@ pub(super) fn of(it: &Loop, all: &[Loop]) -> Counters {
     for phi in it.phis() {
         // A flag is no counter: it stops changing by itself.
         if (2..=free_bits).contains(&bits(phi))
-            && let Some(limit) = limit(phi, it, all)
+            && let Some((limit, is_used_afterwards)) = limit(phi, it, all)
         {
             free_bits -= bits(phi);
             counters.phis.push(phi);
+            counters.is_used_afterwards |= is_used_afterwards;
             counters.limit = counters.limit.max(limit);
         }
     }
     counters
 }
 
-/// The counter's limit, if all that is computed from it decides only branches of loops that carry it,
-/// and it takes in no value that the loop reads.
-fn limit(phi: Value, it: &Loop, all: &[Loop]) -> Option<u64> {
+/// The counter's limit, if all that the loops compute from it decides only branches of those that carry
+/// it, and it takes in no value that the loop reads. And whether it is used after those loops.
+fn limit(phi: Value, it: &Loop, all: &[Loop]) -> Option<(u64, bool)> {
+    let is_afterwards =
+        |value: Value| !all.iter().any(|outer| outer.holds(phi) && outer.holds(value));
+    let mut is_used_afterwards = false;
     let (mut slice, mut stack, mut branches) = (FxHashSet::from_iter([phi]), vec![phi], Vec::new());
     while let Some(value) = stack.pop() {
         for user in value.users() {
             let callee = user.callee().filter(|callee| callee.is_function());
             match user.opcode() {
-                Opcode::Branch => branches.push(user),
                 Opcode::Call
-                    if callee?.has_attribute("noreturn") || callee?.name() == "llvm.assume" => {}
+                    if callee.is_some_and(|it| {
+                        it.has_attribute("noreturn") || it.name() == "llvm.assume"
+                    }) => {}
+                _ if is_afterwards(user) => is_used_afterwards = true,
+                Opcode::Branch => branches.push(user),
                 Opcode::Call
                     if !ARITHMETIC
                         .iter()
@@ -106,5 +115,5 @@ fn limit(phi: Value, it: &Loop, all: &[Loop]) -> Option<u64> {
             }
         }
     }
-    Some(limit)
+    Some((limit, is_used_afterwards))
 }

@@ -140,8 +140,17 @@ fn add_hook(
         fields.push((phi, copy, used_bits));
         used_bits += counters::bits(phi);
     }
-    let packed =
-        builder.call(hook::TURN, word, &[mark, arrival, packed, word.constant(counters.limit)]);
+    let packed = builder.call(
+        hook::TURN,
+        word,
+        &[
+            mark,
+            arrival,
+            packed,
+            word.constant(counters.limit),
+            word.constant(counters.is_used_afterwards.into()),
+        ],
+    );
     for (phi, copy, shift) in fields {
         phi.replace_uses(builder.narrow(builder.shift_right(packed, shift), phi.of()));
         copy.set_operand(0, phi);

@@ -118,6 +118,7 @@ pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
         ("std/src/thread/scoped.rs", "scope", Opcode::Load) if super::atomics::acquires(atomic) => {
             Role::ScopeWait
         }
+        ("std/src/sys/pal/unix/futex.rs", "futex_wait", Opcode::Load) => Role::FutexCheck,
         ("std/src/thread/id.rs", "new", _) => Role::ThreadNumber,
         ("alloc/src/sync.rs", ..) => match arguments.split([',', '<', '>']).next() {
             Some("std::thread::thread::Inner" | "std::thread::scoped::ScopeData") => {

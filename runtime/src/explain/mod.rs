@@ -84,6 +84,11 @@ impl Explainer<'_> {
                 let [free, late] = pair(both);
                 format!("{late} comes after {free}")
             }
+            Fault::DeadStack(touch, owner) => {
+                remarks.push(Remark::touch(touch, true));
+                let (thread, owner) = (thread_name(touch.thread), thread_name(*owner));
+                format!("the {} by {thread} at {} is to a variable of {owner} whose function has returned", touch.verb, at(&touch.backtrace))
+            }
             Fault::Failed(reason) if !reason.is_empty() => match self.cause_of_panic() {
                 Some(panic) if reason.contains("panic does not") => format!("{reason}: {}", self.panic(panic, remarks)),
                 _ => reason.clone(),

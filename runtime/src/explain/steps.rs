@@ -35,7 +35,7 @@ enum When {
 impl Remark {
     pub(super) fn touch(touch: &Touch, is_last: bool) -> Self {
         let label = format!("{} {}", if touch.is_atomic { "atomic" } else { "plain" }, touch.verb);
-        let label = if touch.verb == "free" { touch.verb.to_owned() } else { label };
+        let label = if matches!(touch.verb, "read" | "write") { label } else { touch.verb.to_owned() };
         let when = if is_last { When::End } else { When::Time(touch.time + u32::from(touch.is_atomic)) };
         Self { thread: touch.thread, when, label, backtrace: touch.backtrace.clone() }
     }

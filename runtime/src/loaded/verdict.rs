@@ -35,7 +35,7 @@ impl Flaw {
             Self::Fault(Fault::Crash(Crash::NullPointer, _)) => FindingKind::NullPointer,
             Self::Fault(Fault::Aborted(_) | Fault::Crash(..) | Fault::InvalidFree(_)) => FindingKind::Crash,
             Self::Fault(Fault::Race(_)) => FindingKind::DataRace,
-            Self::Fault(Fault::UseAfterFree(_)) => FindingKind::UseAfterFree,
+            Self::Fault(Fault::UseAfterFree(_) | Fault::DeadStack(..)) => FindingKind::UseAfterFree,
             Self::Fault(Fault::DoubleFree(_)) => FindingKind::DoubleFree,
             Self::Stuck { is_spinning: true } => FindingKind::Livelock,
             Self::Stuck { is_spinning: false } => FindingKind::Deadlock,

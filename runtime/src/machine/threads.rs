@@ -37,6 +37,8 @@ pub(super) struct Life {
     pub(super) woken_by: Option<EventId>,
     /// The condition variable in whose queue it has put itself.
     pub(super) queued_on: Option<usize>,
+    /// Whether its next wait on a futex is std's.
+    pub(super) waits_for_std: bool,
     pub(super) spurious_wakes: u32,
     /// How many threads it has numbered.
     pub(super) numbered: u64,

@@ -266,7 +266,7 @@ impl Searching<'_> {
         match stop {
             Stop::Doubt(reason) => reason,
             Stop::TooLong if executions == 0 => {
-                "its first execution is too long for the budget; `--profile deep` allows longer ones".to_owned()
+                "its first execution never ends, or is too long for the budget; `--profile deep` allows longer ones".to_owned()
             }
             Stop::TooLong => "some schedule runs for very long, and may never end".to_owned(),
             Stop::TooDeep => "its executions are too long for an exhaustive search".to_owned(),

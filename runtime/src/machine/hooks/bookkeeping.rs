@@ -31,6 +31,10 @@ pub(super) fn model(address: usize, how: Atomic, operation: Operation, operand: 
         (Role::Lock, Operation::Exchange { expected, new, .. }) => take(address, how, expected, new),
         (Role::Park, _) => take(address, how, NOTIFIED, EMPTY),
         (Role::CondvarWait, _) => futex::join_queue(address),
+        (Role::FutexCheck, _) => with(|machine| {
+            machine.thread().life.waits_for_std = true;
+            operand
+        }),
         (Role::ScopeEnter, _) => with(|machine| {
             machine.scopes.entry(address).or_default().running += 1;
             SHARED
@@ -143,7 +147,7 @@ impl Machine {
         let graph = self.explorer().graph();
         let last = graph.last_event(self.running).map(|id| graph.event(id).kind);
         // A handle that is dropped as soon as its thread is spawned goes before the thread starts.
-        if how.role == Role::ResultCount && last == Some(EventKind::Spawn) {
+        if how.role == Role::ResultCount && commutes && last == Some(EventKind::Spawn) {
             access.time -= 1;
         }
         self.check(address, size, access)?;

@@ -95,6 +95,8 @@ pub(super) fn join_queue(address: usize) -> u64 {
 pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> Result<(), i32> {
     let deadline_ns = deadline_ns.filter(|&at| with(|machine| machine.can_pass(at)));
     let is_queued = with(|machine| machine.thread().life.queued_on.take() == Some(address));
+    // Only std's `Condvar` lets its caller see a spurious wake-up.
+    let hides_spurious_wakes = with(|machine| std::mem::take(&mut machine.thread().life.waits_for_std)) && !is_queued;
     if !is_queued && !enqueue_if_unchanged(address, expected) {
         return Err(libc::EAGAIN);
     }
@@ -102,7 +104,7 @@ pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> R
     let wait = match deadline_ns {
         Some(_) if is_woken() => Wait::Nothing,
         Some(deadline_ns) => Wait::Deadline(deadline_ns),
-        None if wakes_spuriously() => Wait::Nothing,
+        None if !hides_spurious_wakes && wakes_spuriously() => Wait::Nothing,
         None => {
             schedule(if is_woken() { Wait::Nothing } else { Wait::Unblock });
             with(|machine| {

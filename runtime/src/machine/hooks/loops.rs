@@ -55,7 +55,7 @@ enum Next {
     Never,
 }
 
-pub(super) extern "C" fn turn(mark: &mut Mark, arrival: Arrival, counters: u64, limit: u64) -> u64 {
+pub(super) extern "C" fn turn(mark: &mut Mark, arrival: Arrival, counters: u64, limit: u64, is_used_afterwards: u64) -> u64 {
     let next = attempt(|machine| {
         if machine.take_hint() {
             machine.explorer().hint_yield(machine.running);
@@ -63,6 +63,12 @@ pub(super) extern "C" fn turn(mark: &mut Mark, arrival: Arrival, counters: u64, 
         machine.transcript.work += 1;
         if machine.transcript.work > machine.most_work {
             return Err(Ending::TooLong.into());
+        }
+        // Each number of turns is then an execution of its own.
+        let is_counted = is_used_afterwards != 0 && machine.is_exhaustive && counters != mark.counters;
+        if is_counted && arrival != Arrival::Entered {
+            (mark.counters, mark.idle_turns) = (counters, 0);
+            return Ok(Next::GoOn);
         }
         machine.end_turn(mark, arrival, counters, limit)
     });

@@ -36,7 +36,7 @@ pub(super) fn bind(name: &str) -> Option<usize> {
         hook::WRITE => plain::write as _,
         hook::RACY_READ => plain::racy_read as _,
         hook::RACY_WRITE => plain::racy_write as _,
-        hook::DEAD => plain::dead as _,
+        hook::END => plain::end as _,
         hook::LOAD => atomics::load as _,
         hook::STORE => atomics::store as _,
         hook::UPDATE => atomics::update as _,

@@ -233,7 +233,7 @@ pub fn spin() {
     let Some((mut mark, idle)) = turn else { return };
     let is_idle = idle > 0 && with(|machine| machine.has_changed_nothing(&mark));
     let (arrival, count) = if is_idle { (Arrival::Unchanged, mark.counters + 1) } else { (Arrival::Entered, 0) };
-    loops::turn(&mut mark, arrival, count, LONGEST_BACK_OFF);
+    loops::turn(&mut mark, arrival, count, LONGEST_BACK_OFF, 0);
     with(|machine| machine.thread().life.turns.mark = Some(mark));
 }
 

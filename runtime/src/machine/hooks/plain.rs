@@ -7,6 +7,9 @@ use crate::machine::image::Caller;
 use crate::machine::memory::shadow::{Conflict, Record, kind};
 use crate::machine::{Machine, attempt, memory, schedule, with};
 
+/// Of a larger variable, only this much is checked when it ends.
+const LARGEST_END_CHECKED: usize = 1024;
+
 impl Machine {
     /// What the running thread does now, between two of its events.
     #[inline]
@@ -21,24 +24,35 @@ impl Machine {
         if size == 0 || !self.slots.hold(address, size) {
             return Ok(());
         }
+        if let Some(owner) = memory::stack_owner(address).filter(|&owner| owner != access.thread) {
+            let thread = &self.threads[owner.index()];
+            if thread.life.end.is_some() || address < thread.suspended_sp {
+                return Err(Ending::Fault(Fault::DeadStack(self.touch_of(access), owner)).into());
+            }
+        }
         let checked = self.shadow.access(self.explorer().graph(), address, size, access);
         checked.map_err(|conflict| self.fault(address, conflict, access))
     }
 
-    #[cold]
-    pub(super) fn fault(&self, address: usize, conflict: Conflict, access: Record) -> Box<Ending> {
-        let (Conflict::Race(earlier) | Conflict::Freed(earlier)) = conflict;
-        let both = [earlier, access].map(|record| Touch {
+    fn touch_of(&self, record: Record) -> Touch {
+Touch {
             thread: record.thread,
             time: record.time,
             is_atomic: record.kind & kind::ATOMIC != 0,
             verb: match record.kind {
                 it if it & kind::FREE != 0 => "free",
+                it if it & kind::END != 0 => "end of the variable",
                 it if it & (kind::WRITE | kind::COUNT) != 0 => "write",
                 _ => "read",
             },
             backtrace: self.backtrace(record.site),
-        });
+        }
+    }
+
+    #[cold]
+    pub(super) fn fault(&self, address: usize, conflict: Conflict, access: Record) -> Box<Ending> {
+        let (Conflict::Race(earlier) | Conflict::Freed(earlier)) = conflict;
+        let both = [earlier, access].map(|record| self.touch_of(record));
         Box::new(match conflict {
             Conflict::Race(_) if earlier.kind & access.kind & kind::COUNT != 0 => {
                 Ending::NeedsExact(address as u64)
@@ -128,8 +142,14 @@ pub(super) extern "C" fn racy_write(address: usize, size: usize) {
     });
 }
 
-pub(super) extern "C" fn dead(address: usize, size: usize) {
-    with(|machine| machine.thread().journal.end_variable(address, size));
+/// The end of a variable races with another thread's use of it, as a write would.
+pub(super) extern "C" fn end(address: usize, size: usize) {
+    attempt(|machine| {
+        machine.thread().journal.end_variable(address, size);
+        let end = machine.record(machine.image.caller(), kind::WRITE | kind::END);
+        let checked = machine.shadow.end(machine.explorer().graph(), address, size.min(LARGEST_END_CHECKED), end);
+        checked.map_err(|conflict| machine.fault(address, conflict, end))
+    });
 }
 
 pub(super) extern "C" fn memcmp(a: usize, b: usize, size: usize) -> i32 {

@@ -101,6 +101,12 @@ fn owner(address: usize) -> usize {
     (address.wrapping_sub(IMAGE_BASE) / SLOT).wrapping_sub(1)
 }
 
+/// The thread on whose stack the address is, if it is on one.
+#[inline]
+pub(super) fn stack_owner(address: usize) -> Option<ThreadId> {
+    (address % SLOT < STACK && owner(address) < MOST_THREADS).then(|| ThreadId(owner(address) as u16))
+}
+
 pub(super) fn is_in_image(address: usize) -> bool {
     address.wrapping_sub(IMAGE_BASE) < SLOT
 }

@@ -15,6 +15,8 @@ pub(in crate::machine) mod kind {
     /// An operation on a reference count that makes no event. With `WRITE`, its result matters.
     pub(in crate::machine) const COUNT: u8 = 8;
     pub(in crate::machine) const FREE: u8 = 16;
+    /// With `WRITE`, the end of a variable on the stack.
+    pub(in crate::machine) const END: u8 = 64;
     /// No access: it marks the bytes of an atomic location, and its time is that location's number.
     pub(super) const LOCATION: u8 = 32;
 }
@@ -47,7 +49,7 @@ impl Record {
     /// Whether all that conflicts with `earlier`, which happens before it, conflicts with it too.
     #[inline]
     fn stands_in_for(self, earlier: Self) -> bool {
-        let is_plain_write = self.kind == kind::WRITE;
+        let is_plain_write = self.kind & !kind::END == kind::WRITE;
         is_plain_write || earlier.kind & !kind::WRITE == self.kind & !kind::WRITE && self.kind >= earlier.kind
     }
 }
@@ -133,8 +135,8 @@ impl Shadow {
         if first.thread != access.thread || access.bytes & !first.bytes != 0 {
             return false;
         }
-        if (first.kind, first.bytes) == (access.kind, access.bytes) {
-            (first.time, first.site) = (access.time, access.site);
+        if (first.kind & !kind::END, first.bytes) == (access.kind & !kind::END, access.bytes) {
+            (first.time, first.site, first.kind) = (access.time, access.site, access.kind);
             return true;
         }
         if first.kind != kind::WRITE || access.kind != kind::READ {
@@ -144,6 +146,19 @@ impl Shadow {
             self.push(word, Record { next: head, ..access });
         }
         true
+    }
+
+    /// Checks and records the end of a variable, in those of its words that have been used.
+    #[inline]
+    pub(in crate::machine) fn end(&mut self, graph: &Graph, address: usize, size: usize, end: Record) -> Result<(), Conflict> {
+        for (word, bytes) in words(address, size) {
+            let (head, end) = (self.head(word), Record { bytes, ..end });
+            if head != 0 && !self.record_alone(word, end) {
+                let next = self.check(graph, head, end)?;
+                self.push(word, Record { next, ..end });
+            }
+        }
+        Ok(())
     }
 
     /// Checks the end of a block, after which any access to it is a fault.
