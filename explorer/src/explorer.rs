@@ -68,6 +68,7 @@ impl<S: Strategy + ?Sized> Explorer<S> {
         run.live.clear();
         (run.current, run.now_ns, run.stall_left_ns, run.settled) =
             (ThreadId::MAIN, 0, stall_ns, 0);
+        run.has_stalled = false;
         self.add_thread(ThreadId::MAIN);
         self.strategy.begin()
     }
@@ -93,6 +94,11 @@ impl<S: Strategy + ?Sized> Explorer<S> {
         self.run.now_ns
     }
 
+    /// Whether a deadline has passed early, while another thread could have run.
+    pub fn has_stalled(&self) -> bool {
+        self.run.has_stalled
+    }
+
     /// Lets a little time pass.
     pub fn pass_ns(&mut self, duration_ns: u64) {
         self.run.now_ns = self.run.now_ns.saturating_add(duration_ns);
@@ -111,11 +117,11 @@ impl<S: Strategy + ?Sized> Explorer<S> {
             Wait::Ended | Wait::Unblock => return Err(End::Diverged),
             Wait::Deadline(at) if at > run.now_ns => {
                 run.stall_left_ns = run.stall_left_ns.saturating_sub(at - run.now_ns);
-                run.now_ns = at;
+                (run.now_ns, run.has_stalled) = (at, true);
             }
             _ => {}
         }
-        let step_ns = if thread.has_yielded { YIELD_NS } else { STEP_NS };
+        let step_ns = if thread.has_yielded && run.stall_left_ns > 0 { YIELD_NS } else { STEP_NS };
         run.now_ns = run.now_ns.saturating_add(step_ns);
         (thread.wait, thread.spin, thread.has_yielded) = (Wait::Nothing, None, false);
         run.current = id;

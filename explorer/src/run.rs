@@ -68,6 +68,7 @@ pub struct Run {
     pub(crate) now_ns: u64,
     /// How much longer threads that could run may be held up, in all, so that a deadline passes.
     pub(crate) stall_left_ns: u64,
+    pub(crate) has_stalled: bool,
     /// The number of events at the last wait for a deadline. Their stores have reached every thread.
     pub(crate) settled: usize,
 }

@@ -8,20 +8,13 @@ use std::process::{Command, Stdio};
 
 use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand};
 
-use crate::wrapper::{FLAGS, LOOM_SOURCE, RACY_READS, SUPPORT, TEST_CRATE, TOOL, WRAPPER};
-use crate::{Error, Options};
+use crate::wrapper::{CFGS, FLAGS, RACY_READS, SUPPORT, TEST_CRATE, TOOL, WRAPPER};
+use crate::{Error, Options, loom};
 
 /// The only target for which guests can be built and run.
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 
 const TEST_SOURCE: &str = include_str!("../guest/test.rs");
-const LOOM_FILES: [(&str, &str); 5] = [
-    (LOOM_SOURCE, include_str!("../guest/loom/lib.rs")),
-    ("loom/cell.rs", include_str!("../guest/loom/cell.rs")),
-    ("loom/future.rs", include_str!("../guest/loom/future.rs")),
-    ("loom/qverify_unwatched.rs", include_str!("../guest/loom/qverify_unwatched.rs")),
-    ("loom/sync.rs", include_str!("../guest/loom/sync.rs")),
-];
 
 /// What to build.
 pub struct Build<'a> {
@@ -62,7 +55,13 @@ impl Build<'_> {
             .unwrap_or_else(|| metadata.target_directory.clone().into())
             .join("qverify")
             .join(name);
-        let support = self.prepare(&target)?;
+        let mut cfgs = vec!["qverify_guest".to_owned()];
+        cfgs.extend(self.options.loom.then(|| loom::cfgs(&metadata)).into_iter().flatten());
+        let cfgs = cfgs.join(" ");
+        let needs_feature = self.options.loom
+            && self.options.cargo.packages.is_empty()
+            && loom::needs_feature(&metadata, self.folder);
+        let support = self.prepare(&target, &cfgs)?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
             .args([
                 "test",
@@ -76,10 +75,12 @@ impl Build<'_> {
             .args((!io::stderr().is_terminal()).then_some("--quiet"))
             .args(self.options.cargo.arguments())
             .args(self.options.targets.arguments())
+            .args(needs_feature.then_some("--features=loom"))
             .current_dir(self.folder)
             .env("RUSTC_WRAPPER", env::current_exe()?)
             .env("CARGO_BUILD_BUILD_DIR", &target)
             .env(TOOL, WRAPPER)
+            .env(CFGS, cfgs)
             .env(SUPPORT, support)
             .env(RACY_READS, self.options.racy_reads.join("\n"))
             .stdout(Stdio::piped())
@@ -107,7 +108,7 @@ impl Build<'_> {
 
     /// Makes the folder of what goes into each guest. Cargo does not know what our tools do, so the
     /// build starts afresh when they, the compiler or their settings change.
-    fn prepare(&self, target: &Path) -> Result<PathBuf, Error> {
+    fn prepare(&self, target: &Path, cfgs: &str) -> Result<PathBuf, Error> {
         let rustc = || {
             let mut command = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
             command.current_dir(self.folder);
@@ -116,7 +117,7 @@ impl Build<'_> {
         let (tool, compiler) =
             (fs::metadata(env::current_exe()?)?, rustc().arg("-V").output()?.stdout);
         let stamp = format!(
-            "{:?} {} {compiler:?} {:?}",
+            "{:?} {} {compiler:?} {cfgs} {:?}",
             tool.modified()?,
             tool.len(),
             self.options.racy_reads
@@ -131,10 +132,11 @@ impl Build<'_> {
         for stale in [target.join(TARGET), support.clone()].into_iter().filter(|it| it.exists()) {
             fs::remove_dir_all(stale)?;
         }
+        // Cargo keeps the compiler's answers here, and those name what is set.
+        fs::write(target.join(".rustc_info.json"), [])?;
         fs::create_dir(&support)?;
         if self.options.loom {
-            fs::create_dir(support.join("loom"))?;
-            LOOM_FILES.iter().try_for_each(|(name, text)| fs::write(support.join(name), text))?;
+            loom::write_source(&support)?;
         }
         let source = support.join("test.rs");
         fs::write(&source, format!("{TEST_SOURCE}#[path = \"lib.rs\"]\nmod guest;\n"))?;

@@ -17,6 +17,7 @@
 mod build;
 mod linker;
 mod llvm;
+mod loom;
 mod options;
 mod passes;
 mod wrapper;

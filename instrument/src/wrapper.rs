@@ -19,9 +19,11 @@ const LINKER: &str = "linker";
 pub(crate) const SUPPORT: &str = "QVERIFY_SUPPORT";
 pub(crate) const RACY_READS: &str = "QVERIFY_RACY_READS";
 
-/// The files in that folder. The second is there only if loom is to be replaced.
+/// The names that are set for conditional compilation, separated by spaces.
+pub(crate) const CFGS: &str = "QVERIFY_CFGS";
+
+/// The harness, in that folder.
 pub(crate) const TEST_CRATE: &str = "libqverify_test.rlib";
-pub(crate) const LOOM_SOURCE: &str = "loom/lib.rs";
 
 /// Level 1 gives variables their lifetimes, and no pass runs.
 pub(crate) const FLAGS: [&str; 8] = [
@@ -93,14 +95,16 @@ fn compile(arguments: &[String]) -> Result<bool, Error> {
         return Ok(command.args(arguments).env_remove(TOOL).status()?.success());
     }
     let support = PathBuf::from(env::var_os(SUPPORT).unwrap_or_default());
-    let loom = support.join(LOOM_SOURCE);
+    let loom = support.join(crate::loom::SOURCE);
     // Cargo hears of these when it asks what is set, and chooses dependencies by them.
-    command.arg("--cfg=qverify_guest").args(loom.exists().then_some("--cfg=loom"));
+    command.args(
+        env::var(CFGS).unwrap_or_default().split_whitespace().map(|name| format!("--cfg={name}")),
+    );
     if arguments.iter().any(|it| it.starts_with("--print")) {
         return Ok(command.args(arguments).status()?.success());
     }
     let mut arguments = with_our_flags(arguments);
-    if loom.exists() && has_pair("--crate-name", "loom") {
+    if loom.exists() && has_pair("--crate-name", "loom") && has("--crate-type") {
         arguments.retain(|it| !it.ends_with(".rs") && !it.starts_with("--edition"));
         command.arg(loom).arg("--edition=2024");
     }

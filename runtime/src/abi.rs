@@ -87,6 +87,10 @@ pub enum Role {
     Ordinary,
     /// It locks a `Mutex`.
     Lock,
+    /// It locks a `Barrier`'s mutex.
+    BarrierLock,
+    /// It is in the loop in which a `RwLock` spins before it sleeps. One turn shows all that more would.
+    LockSpin,
     /// It starts `thread::park`.
     Park,
     /// It starts a `Condvar`'s wait, before the mutex is unlocked.

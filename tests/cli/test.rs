@@ -196,3 +196,36 @@ fn cargo_options_choose_the_tests_whatever_the_packages_own_settings() {
     assert_eq!(sandbox.run(&["test", "no_such_test"]).status, 2);
     assert!(!sandbox.path("target/debug").exists());
 }
+
+#[test]
+fn a_crates_loom_tests_run_under_its_own_name_for_loom() {
+    let source = "
+        use loom::sync::{Arc, atomic::{AtomicU8, Ordering::*}};
+        fn two_increments(increment: fn(&AtomicU8)) {
+            loom::model(move || {
+                let count = Arc::new(AtomicU8::new(0));
+                let theirs = count.clone();
+                let other = loom::thread::spawn(move || increment(&theirs));
+                increment(&count);
+                other.join().unwrap();
+                assert_eq!(unsafe { count.unsync_load() }, 2);
+            });
+        }
+        #[test] fn atomic() { two_increments(|it| _ = it.fetch_add(1, Relaxed)) }
+        #[test] fn leak() { loom::model(|| std::mem::forget(Arc::new(0))) }
+        #[test] #[should_panic] fn lost() { two_increments(|it| it.store(it.load(SeqCst) + 1, SeqCst)) }";
+    let sandbox = package(source);
+    // Its source is never compiled, so an empty package can stand for loom.
+    std::fs::create_dir_all(sandbox.path("loom/src")).unwrap();
+    sandbox.write("loom/Cargo.toml", "[package]\nname = 'loom'\n").write("loom/src/lib.rs", "");
+    let dependency = "[target.'cfg(tried_loom)'.dependencies]\nloom.path = 'loom'\n";
+    sandbox.write("Cargo.toml", sandbox.read("Cargo.toml") + dependency);
+    let (_, checks) = test(&sandbox, &["--loom"]);
+    let verdicts: Vec<_> =
+        checks.iter().map(|check| (name(check), check["verdict"].as_str().unwrap())).collect();
+    assert_eq!(verdicts, [("atomic", "pass"), ("leak", "fail"), ("lost", "pass")], "{checks:?}");
+    assert_eq!(
+        (&checks[0]["complete"], &checks[0]["counts"]["executions"]),
+        (&json!(true), &json!(2))
+    );
+}

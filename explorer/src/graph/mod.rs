@@ -139,6 +139,7 @@ pub struct Graph {
     /// Each SeqCst fence, with all that happens before it or an earlier one.
     seq_cst_fences: Vec<(EventId, View)>,
     seq_cst_events: usize,
+    pub(crate) events_examined: u64,
 }
 
 impl Graph {
@@ -205,6 +206,12 @@ impl Graph {
         all.take((self.event_count(thread) - skip) as usize)
     }
 
+    /// A measure of the work that a search has done on it, beside running the program.
+    #[inline]
+    pub fn events_examined(&self) -> u64 {
+        self.events_examined
+    }
+
     /// About how much memory the graph takes.
     pub fn size_bytes(&self) -> usize {
         size_of_val(&*self.events) + size_of_val(&*self.stores) + 4 * self.clocks.len()
@@ -217,7 +224,7 @@ impl Graph {
         self.clocks.clear();
         self.seq_cst_fences.clear();
         self.location_count = 0;
-        self.seq_cst_events = 0;
+        (self.seq_cst_events, self.events_examined) = (0, 0);
     }
 
     #[inline]

@@ -21,7 +21,12 @@ impl Graph {
         if pick.age == 0 || self.seq_cst_events == 0 {
             return true;
         }
-        self.is_consistent_with(thread, access, pick)
+        // Nor has one that is not SeqCst and follows no SeqCst fence.
+        self.is_acyclic_with(thread, access, pick, |graph, event| {
+            let mut fences = graph.seq_cst_fences.iter().rev().map(|fence| graph.event(fence.0));
+            event.order == Order::SeqCst
+                || fences.any(|fence| graph.clocks.holds(event.view, fence.view))
+        })
     }
 
     /// Whether the graph with this access is consistent, whether or not it is so now.
@@ -31,12 +36,25 @@ impl Graph {
         access: &Access,
         pick: Pick,
     ) -> bool {
-        if self.seq_cst_events == 0 || planted::is(Fault::SeqCstIsNotChecked) {
-            return true;
-        }
+        self.seq_cst_events == 0 || self.is_acyclic_with(thread, access, pick, |_, _| true)
+    }
+
+    fn is_acyclic_with(
+        &mut self,
+        thread: ThreadId,
+        access: &Access,
+        pick: Pick,
+        needs_a_look: impl FnOnce(&Self, &Event) -> bool,
+    ) -> bool {
         let before = self.frontiers[thread.index()];
-        self.add_access(thread, access, pick);
-        let is_acyclic = self.seq_cst_events < 2 || Psc::new(self).is_acyclic();
+        let id = self.add_access(thread, access, pick);
+        let needs_a_look = self.seq_cst_events >= 2
+            && needs_a_look(self, self.event(id))
+            && !planted::is(Fault::SeqCstIsNotChecked);
+        let is_acyclic = !needs_a_look || Psc::new(self).is_acyclic();
+        if needs_a_look {
+            self.events_examined += (self.events.len() * (4 + self.seq_cst_events / 2)) as u64;
+        }
         self.pop(before);
         is_acyclic
     }

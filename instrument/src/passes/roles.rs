@@ -105,7 +105,13 @@ pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
     let role = match (file, name, atomic.opcode()) {
         (_, _, Opcode::Fence) => Role::Ordinary,
         _ if UNTRACKED_FILES.iter().any(|it| file.starts_with(it)) => return Treatment::Untracked,
-        ("std/src/sys/sync/mutex/futex.rs", "lock", Opcode::Exchange) => Role::Lock,
+        ("std/src/sys/sync/mutex/futex.rs", "lock", Opcode::Exchange) => {
+            let is_barrier = atomic
+                .frames(context)
+                .any(|it| in_std(&it.file) == Some("std/src/sync/barrier.rs"));
+            if is_barrier { Role::BarrierLock } else { Role::Lock }
+        }
+        ("std/src/sys/sync/rwlock/futex.rs", "spin_until", Opcode::Load) => Role::LockSpin,
         ("std/src/sys/sync/thread_parking/futex.rs", "park", Opcode::Update) => Role::Park,
         ("std/src/sys/sync/condvar/futex.rs", _, Opcode::Load) => Role::CondvarWait,
         ("std/src/sys/sync/condvar/futex.rs", _, Opcode::Update) => return Treatment::Removed,

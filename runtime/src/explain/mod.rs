@@ -4,7 +4,7 @@ mod culprit;
 mod names;
 mod steps;
 
-use evidence::Finding;
+use evidence::{Finding, FindingKind};
 use explorer::{Explorer, ThreadId};
 
 use self::steps::Remark;
@@ -55,6 +55,10 @@ impl Explainer<'_> {
                 Finding::new(kind, message)
             }
         };
+        let is_late = self.explorer.has_stalled() || (self.explorer.is_exhaustive() && self.transcript.has_long_delay);
+        if is_late && finding.kind == FindingKind::Panic {
+            finding.message += ". A sleep or a timeout ended while another thread was held up";
+        }
         if !self.notes.steps.is_empty() {
             let trace = self.trace(remarks, &blamed, &blamed_calls);
             finding.after_stale_load = trace.first_stale.is_some();

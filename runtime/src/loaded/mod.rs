@@ -24,9 +24,6 @@ use crate::{Job, Judge, LoadError, Schedule, Setup, Tally};
 /// An exhaustive search whose open branches hold more steps than this is given up.
 const MOST_OPEN_STEPS: usize = 20_000_000;
 
-/// The work of looking at this many events, while a search looks for loads to revisit, is 1.
-const EVENTS_EXAMINED_PER_WORK: u64 = 4;
-
 /// A longer execution gets no trace, and a sampled one with more steps is saved as its seed.
 const LONGEST_TRACED_WORK: u64 = 20_000_000;
 const MOST_SAVED_STEPS: usize = 20_000;
@@ -217,11 +214,10 @@ impl Working<'_> {
     /// One execution of an exhaustive search, if there is one left.
     fn exhaustive_step(&mut self, explorer: &mut Explorer<Exhaustive>) -> Result<(), Stop> {
         if self.begin(explorer) {
-            let (exact, before) = (self.exact, explorer.strategy().events_examined());
+            let exact = self.exact;
             self.step(explorer, |explorer| {
                 Schedule::Exhaustive { script: explorer.strategy().script().clone(), exact: exact.clone() }
             })?;
-            self.tally.work += (explorer.strategy().events_examined() - before) / EVENTS_EXAMINED_PER_WORK;
         }
         Ok(())
     }

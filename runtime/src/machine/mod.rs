@@ -15,7 +15,7 @@ mod trap;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use explorer::{End, EventId, Explorer, Order, ThreadId, Wait};
+use explorer::{End, Event, EventId, Explorer, Order, ThreadId, Wait};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::hooks::{Futexes, Scope, ThreadLocalKeys};
@@ -36,6 +36,9 @@ pub(crate) use self::trap::limit_processor_time;
 
 /// The work that an event counts for, beside a plain access's 1.
 const EVENT_WORK: u64 = 8;
+
+/// The work of a search that looks at this many events is 1.
+const EVENTS_EXAMINED_PER_WORK: u64 = 4;
 
 /// After this much work with no event a thread pauses, or a loop on a plain flag would run for ever.
 const LONGEST_QUIET_WORK: u64 = 1 << 18;
@@ -133,6 +136,11 @@ impl Machine {
         &mut self.threads[self.running.index()]
     }
 
+    fn last_event(&self) -> Option<Event> {
+        let graph = self.explorer().graph();
+        graph.last_event(self.running).map(|id| *graph.event(id))
+    }
+
     /// Notes where the running thread called the hook from.
     #[inline]
     fn enter(&mut self) {
@@ -155,7 +163,7 @@ impl Machine {
             self.transcript.was_cut = true;
             return Err(Ending::Finished.into());
         }
-        if self.transcript.work > self.most_work || graph.size_bytes() > LARGEST_GRAPH_BYTES {
+        if self.transcript.work + graph.events_examined() / EVENTS_EXAMINED_PER_WORK > self.most_work || graph.size_bytes() > LARGEST_GRAPH_BYTES {
             return Err(Ending::TooLong.into());
         }
         self.explorer().next_thread().map_err(|end| self.ending_for(end))

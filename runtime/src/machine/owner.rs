@@ -114,6 +114,7 @@ impl Loaded {
                 let stands = |&id: &ThreadId| (id, machine.threads[id.index()].caller.backtrace());
                 notes.waiting = live.iter().map(stands).collect();
             }
+            machine.transcript.work += machine.explorer().graph().events_examined() / super::EVENTS_EXAMINED_PER_WORK;
             std::mem::swap(&mut machine.transcript, transcript);
             machine.explorer = None;
             (ending, machine.notes.clone())

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use explorer::{EventId, ThreadId, Wait};
+use explorer::{EventId, LocationId, ThreadId, Wait};
 
 use super::hooks::{self, Destructor, Repeat};
 use super::image::Caller;
@@ -39,6 +39,10 @@ pub(super) struct Life {
     pub(super) queued_on: Option<usize>,
     /// Whether its next wait on a futex is std's.
     pub(super) waits_for_std: bool,
+    /// The mutex of the last `Barrier` that it came to.
+    pub(super) barrier: Option<LocationId>,
+    /// Its number of events after a `RwLock`'s last spinning load, and the value of that.
+    pub(super) lock_spin: Option<(u32, u64)>,
     pub(super) spurious_wakes: u32,
     /// How many threads it has numbered.
     pub(super) numbered: u64,

@@ -83,7 +83,7 @@ impl Searching<'_> {
                 return Some((Coverage::Sampled { executions: tally.executions, bound: None }, tally));
             }
             Some(Shortfall::Stopped(Stop::TooLong)) => {
-                "a loop changes something in each turn while it waits, so its executions have no end".to_owned()
+                "some execution is very long, as when a loop changes something in each turn while it waits".to_owned()
             }
             Some(Shortfall::Stopped(stop)) => self.doubt(stop, 1),
         };

@@ -163,7 +163,7 @@ impl Searching<'_> {
         let mut longest_work = budget.execution_ms * MILLISECOND;
         // These searches are not fair, so a loop that is not seen to wait can run for ever in them.
         if matches!(plan, Plan::Bounded(_) | Plan::Exhaustive { .. } | Plan::Estimate { .. }) {
-            longest_work = longest_work.min(20 * self.sampled.longest_work + MILLISECOND);
+            longest_work = longest_work.min(50 * self.sampled.longest_work + 5 * MILLISECOND);
         }
         Job { setup: setup.clone(), plan, work, longest_work, lists_sites: *lists_sites }
     }

@@ -19,6 +19,9 @@ use super::{Error, output};
 /// What the ids of these checks start with.
 pub(super) const PREFIX: &str = "test/";
 
+/// A busy machine holds a thread up for about this long.
+const STALL: Duration = Duration::from_millis(20);
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SearchName {
     /// Random schedules only
@@ -43,9 +46,10 @@ pub(super) struct Args {
     /// Stop at the first test that fails
     #[arg(long)]
     fail_fast: bool,
-    /// For how long threads may be held up, so that a sleep or a timeout ends first
-    #[arg(long, value_name = "TIME", default_value = "20ms", value_parser = humantime::parse_duration)]
-    stall: Duration,
+    /// For how long threads may be held up, so that a sleep or a timeout ends first [default: 20ms, or
+    /// 0 with --loom]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    stall: Option<Duration>,
     /// Leave out the tests whose id contains this
     #[arg(long, value_name = "FILTER")]
     skip: Vec<String>,
@@ -107,10 +111,9 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
     ctrlc::set_handler(move || on_signal.stop("the run was interrupted"))
         .map_err(|cause| Error::Internal(cause.to_string()))?;
     let settings = args.options.context().settings;
-    let setup = Setup {
-        stall_ns: args.stall.as_nanos().try_into().unwrap_or(u64::MAX),
-        ..Setup::default()
-    };
+    let stall = args.stall.unwrap_or(if args.build.loom { Duration::ZERO } else { STALL });
+    let setup =
+        Setup { stall_ns: stall.as_nanos().try_into().unwrap_or(u64::MAX), ..Setup::default() };
     let search = Search {
         seed: settings.seed,
         ..Search::new(setup, mode, Budget::for_a_test(settings.profile))

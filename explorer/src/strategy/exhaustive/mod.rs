@@ -44,6 +44,7 @@ pub struct Exhaustive {
     last_turn: Option<ThreadId>,
     /// For each thread, how many of the graph's first events hold all that a store depends on.
     prefix: Vec<u32>,
+    /// The work of looking for revisits that the graph's count does not have yet.
     events_examined: u64,
 }
 
@@ -91,11 +92,6 @@ impl Exhaustive {
         &self.script
     }
 
-    /// A measure of the work that the search has done beside running the program.
-    pub fn events_examined(&self) -> u64 {
-        self.events_examined
-    }
-
     /// Gives the first outcome that the access can have, and notes the others. A revisited load has
     /// `only` one store to read.
     fn branch(&mut self, run: &mut Run, access: &Access, only: Option<u32>) -> Result<Pick, End> {
@@ -132,6 +128,7 @@ impl Exhaustive {
                 }
             }
         }
+        graph.events_examined += std::mem::take(&mut self.events_examined);
         first.ok_or(End::Redundant)
     }
 

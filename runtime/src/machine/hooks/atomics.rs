@@ -135,8 +135,7 @@ fn perform(address: usize, how: Atomic, operation: Operation, operand: u64) -> (
 pub(super) extern "C" fn fence(how: Atomic) {
     let order = with(|machine| {
         machine.enter();
-        let graph = machine.explorer().graph();
-        let last = graph.last_event(machine.running).map(|id| graph.event(id));
+        let last = machine.last_event();
         // On x86 a SeqCst update is a full fence, which crossbeam-epoch keeps with a compiler fence.
         let keeps_update = how.order == Order::SeqCst
             && last.is_some_and(|last| last.kind == EventKind::Update && last.order == Order::SeqCst);

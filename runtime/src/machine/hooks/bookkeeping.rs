@@ -29,6 +29,12 @@ pub(in crate::machine) struct Scope {
 pub(super) fn model(address: usize, how: Atomic, operation: Operation, operand: u64) -> Option<(u64, bool)> {
     let found = match (how.role, operation) {
         (Role::Lock, Operation::Exchange { expected, new, .. }) => take(address, how, expected, new),
+        (Role::BarrierLock, Operation::Exchange { expected, new, .. }) => {
+            let found = take(address, how, expected, new);
+            with(|machine| machine.thread().life.barrier = machine.last_event().and_then(|it| it.location));
+            found
+        }
+        (Role::LockSpin, Operation::Load) => spin_once(address, how),
         (Role::Park, _) => take(address, how, NOTIFIED, EMPTY),
         (Role::CondvarWait, _) => futex::join_queue(address),
         (Role::FutexCheck, _) => with(|machine| {
@@ -80,6 +86,16 @@ fn take(address: usize, how: Atomic, free: u64, taken: u64) -> u64 {
             return free;
         }
     }
+}
+
+fn spin_once(address: usize, how: Atomic) -> u64 {
+    let events = |machine: &Machine| machine.explorer().graph().event_count(machine.running);
+    let last = with(|machine| machine.thread().life.lock_spin.filter(|&(then, _)| then == events(machine)));
+    last.map(|(_, value)| value).unwrap_or_else(|| {
+        let (value, _) = atomics::step(address, how, Operation::Load, |old| old);
+        with(|machine| machine.thread().life.lock_spin = Some((events(machine), value)));
+        value
+    })
 }
 
 fn leave_scope(address: usize) -> u64 {
@@ -144,8 +160,7 @@ impl Machine {
         let commutes = operation == Operation::Update && (how.rmw == Rmw::Add || old > 1);
         let caller = self.thread().caller;
         let mut access = self.record(caller, kind::ATOMIC | kind::COUNT | u8::from(!commutes));
-        let graph = self.explorer().graph();
-        let last = graph.last_event(self.running).map(|id| graph.event(id).kind);
+        let last = self.last_event().map(|event| event.kind);
         // A handle that is dropped as soon as its thread is spawned goes before the thread starts.
         if how.role == Role::ResultCount && commutes && last == Some(EventKind::Spawn) {
             access.time -= 1;

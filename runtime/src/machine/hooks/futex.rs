@@ -95,8 +95,12 @@ pub(super) fn join_queue(address: usize) -> u64 {
 pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> Result<(), i32> {
     let deadline_ns = deadline_ns.filter(|&at| with(|machine| machine.can_pass(at)));
     let is_queued = with(|machine| machine.thread().life.queued_on.take() == Some(address));
-    // Only std's `Condvar` lets its caller see a spurious wake-up.
-    let hides_spurious_wakes = with(|machine| std::mem::take(&mut machine.thread().life.waits_for_std)) && !is_queued;
+    // Of std's waits, only a `Condvar` of the program's own lets it see a spurious wake-up.
+    let hides_spurious_wakes = with(|machine| {
+        let unlocked = machine.last_event().and_then(|event| event.location);
+        let life = &mut machine.thread().life;
+        std::mem::take(&mut life.waits_for_std) && (!is_queued || unlocked.is_some_and(|it| life.barrier == Some(it)))
+    });
     if !is_queued && !enqueue_if_unchanged(address, expected) {
         return Err(libc::EAGAIN);
     }
