@@ -37,7 +37,7 @@
 //!
 //! A failure cannot be unwound, so it ends the process through the caller's [`Exit`](oracle::Exit),
 //! and a search replaces the panic hook. Run searches in a child process, as `qverify` does.
-//! `docs/model-checking.md` lists what each engine cannot see.
+//! `docs/methods/second-opinions.md` lists what each engine cannot see.
 
 mod engine;
 mod explored;

@@ -163,6 +163,10 @@ impl Writer<'_> {
         // A thread that a dependency started may have no line of the user's.
         let first = |least| frames.iter().find(|frame| frame.author >= least);
         let Some(call) = first(self.least_shown).or_else(|| first(Author::Dependency)) else { return };
+        let mut inner = frames.iter().take_while(|&frame| frame != call);
+        if inner.any(|frame| frame.function.starts_with("drop_in_place<std::thread::")) {
+            return;
+        }
         let key = Some((event.thread(), call.place.clone()));
         if event.is_unusual() || self.folded != key {
             let label = match (self.names.receiver(&call.place), self.names.callee(&call.place)) {
