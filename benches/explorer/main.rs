@@ -18,8 +18,11 @@ mod on_loom {
 }
 
 const PRELUDE: &str = "use std::{sync::atomic::{AtomicUsize, Ordering::*}, thread};";
-const PROGRAMS: [(&str, fn()); 3] =
-    [("ainc_4", on_loom::ainc_4), ("casrot_4", on_loom::casrot_4), ("readers_3", on_loom::readers_3)];
+const PROGRAMS: [(&str, fn()); 3] = [
+    ("ainc_4", on_loom::ainc_4),
+    ("casrot_4", on_loom::casrot_4),
+    ("readers_3", on_loom::readers_3),
+];
 
 /// One search is too short to time, so each program is this many tests.
 const COPIES: usize = 200;
@@ -33,26 +36,37 @@ fn main() {
     println!("program    loom: iterations  seconds   explorer: executions  seconds    ratio");
     for (name, program) in PROGRAMS {
         let (iterations, loom_s) = under_loom(program);
-        let (executions, our_s) = timed(&package, &[&format!("/{name}_"), "--search=exhaustive", "--jobs=1"], COPIES);
+        let (executions, our_s) =
+            timed(&package, &[&format!("/{name}_"), "--search=exhaustive", "--jobs=1"], COPIES);
         let (executions, our_s) = (executions / COPIES as u64, our_s / COPIES as f64);
-        println!("{name:10} {iterations:16} {loom_s:8.3} {executions:22} {our_s:8.5} {:8.0}", loom_s / our_s);
+        println!(
+            "{name:10} {iterations:16} {loom_s:8.3} {executions:22} {our_s:8.5} {:8.0}",
+            loom_s / our_s
+        );
     }
     let rates = ["--jobs=1", "--jobs=2"].map(|jobs| {
-        let (executions, seconds) = timed(&package, &["/two_threads", "--search=sample", "--profile=deep", jobs], 1);
+        let (executions, seconds) =
+            timed(&package, &["/two_threads", "--search=sample", "--profile=deep", jobs], 1);
         executions as f64 / seconds
     });
     let [one, two] = rates;
-    println!("sampled schedules a second: {one:.0} on one core, {two:.0} on two ({:.2} times)", two / one);
+    println!(
+        "sampled schedules a second: {one:.0} on one core, {two:.0} on two ({:.2} times)",
+        two / one
+    );
 }
 
 fn package() -> TempDir {
     let folder = TempDir::new().expect("there is a folder for temporary files");
     let mut source = format!("{PRELUDE}\n{}", include_str!("programs.rs"));
-    for ((name, _), copy) in PROGRAMS.iter().flat_map(|program| (0..COPIES).map(move |copy| (program, copy))) {
+    for ((name, _), copy) in
+        PROGRAMS.iter().flat_map(|program| (0..COPIES).map(move |copy| (program, copy)))
+    {
         source += &format!("#[test] fn {name}_{copy}() {{ {name}() }}\n");
     }
     source += "#[test] fn two_threads() { race(1, |count, _| _ = count.fetch_add(1, AcqRel), |count| _ = count.load(Acquire)) }";
-    let manifest = "[package]\nname = 'timed'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]\n";
+    let manifest =
+        "[package]\nname = 'timed'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]\n";
     for (name, text) in [("Cargo.toml", manifest), ("lib.rs", &source)] {
         std::fs::write(folder.path().join(name), text).expect("the folder is writable");
     }
@@ -73,10 +87,13 @@ fn under_loom(program: fn()) -> (u64, f64) {
 /// to a millisecond.
 fn timed(package: &TempDir, arguments: &[&str], tests: usize) -> (u64, f64) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_qverify"));
-    let output = command.args(["test", "--format=json"]).args(arguments).current_dir(package).output();
-    let report: Value = serde_json::from_slice(&output.expect("qverify runs").stdout).expect("it writes a report");
+    let output =
+        command.args(["test", "--format=json"]).args(arguments).current_dir(package).output();
+    let report: Value =
+        serde_json::from_slice(&output.expect("qverify runs").stdout).expect("it writes a report");
     let checks = report["checks"].as_array().expect("a report has checks");
     assert_eq!((report["verdict"].as_str(), checks.len()), (Some("pass"), tests));
-    let sum = |field: &str| checks.iter().filter_map(|check| check.pointer(field)?.as_u64()).sum::<u64>();
+    let sum =
+        |field: &str| checks.iter().filter_map(|check| check.pointer(field)?.as_u64()).sum::<u64>();
     (sum("/counts/executions"), (sum("/elapsed_ms") + tests as u64) as f64 / 1e3)
 }

@@ -1,4 +1,4 @@
-//! Follows `docs/guides/check-a-queue.md`: its files are saved, its commands run, and their output compared.
+//! Follows the guides: their files are saved, their commands run, and their output compared.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -34,10 +34,14 @@ fn words(text: &str) -> String {
 #[test]
 #[ignore = "compiles qverify in release, which takes minutes the first time"]
 fn the_guide_leads_from_an_empty_folder_to_a_fixed_queue() {
+    follow(include_str!("../../docs/guides/check-a-queue.md"));
+}
+
+fn follow(page: &str) {
     let sandbox = Sandbox::new();
     let mut folder = sandbox.path("");
     let mut compared = 0;
-    for (opening, body) in blocks(include_str!("../../docs/guides/check-a-queue.md")) {
+    for (opening, body) in blocks(page) {
         if let Some((_, file)) = opening.split_once("file=") {
             std::fs::write(folder.join(file), body).unwrap();
             continue;
@@ -60,4 +64,14 @@ fn the_guide_leads_from_an_empty_folder_to_a_fixed_queue() {
         }
     }
     assert!(compared >= 10, "only {compared} lines of the guide were compared");
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn the_guide_and_the_readme_lead_from_an_ordinary_test_to_a_proof() {
+    let guide = include_str!("../../docs/guides/test-my-crate.md");
+    assert!(guide.contains(include_str!("../../examples/mailbox/src/lib.rs")));
+    let (_, shown) = blocks(include_str!("../../README.md")).next().unwrap();
+    assert!(guide.contains(shown.split_once('\n').unwrap().1));
+    follow(guide);
 }
