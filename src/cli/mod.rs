@@ -63,11 +63,11 @@ enum Command {
     Check(check::Args),
     /// Judge recorded queue histories
     History(history::Args),
-    /// Analyse the deadlines and lost updates of a task table or job set
+    /// Find what can be missed or lost in a task table, a system, a CAN bus or a job set
     Tasks(tasks::Args),
     /// Run the batch message model on a JSON document
     Batch(batch::Args),
-    /// Run the device on a scenario in virtual time
+    /// Count what a system, a task table or the device misses and loses, in virtual time
     Simulate(simulate::Args),
     /// Measure queues side by side
     Compare(compare::Args),

@@ -41,7 +41,12 @@ impl Source {
             // A lone `µ` fits many encodings, so the hint is for the West European one.
             detector.guess(Some(b"de"), false)
         };
-        Self::decode(name, bytes, encoding)
+        let mut source = Self::decode(name, bytes, encoding)?;
+        // Excel for the Mac ends its lines with a carriage return alone.
+        if !source.text.contains('\n') {
+            source.text = source.text.replace('\r', "\n");
+        }
+        Ok(source)
     }
 
     fn decode(name: String, bytes: Vec<u8>, encoding: &'static Encoding) -> Result<Self, Error> {

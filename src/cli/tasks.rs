@@ -1,4 +1,4 @@
-//! `qverify tasks`: the deadlines and lost updates of task tables and job sets.
+//! `qverify tasks`: what can be missed or lost in a task table, a system or a job set.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -12,13 +12,13 @@ use super::Error;
 use super::files::ResultFile;
 use super::output::Output;
 use super::source::Source;
-use super::table_options::TableOptions;
+use super::table_options::{TableOptions, samples_beside};
 
 const FILE_LIMIT_MIB: u64 = 512;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Task tables (CSV, Markdown or TOML) or job sets (nptest's CSV); `-` for standard input
+    /// Task tables or systems (CSV, Markdown or TOML), CAN buses (DBC) or job sets (nptest's CSV); `-` for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Write the exact best and worst times of each job of a schedulable job set
@@ -55,8 +55,8 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
 fn check_file(file: &Path, times: Option<&ResultFile>, args: &Args) -> Result<Check, Error> {
     let start = Instant::now();
     let mut source = Source::read_table(file, FILE_LIMIT_MIB)?;
-    let input =
-        input::read(&source.text, &args.table.settings()).map_err(|fault| source.refuse(&fault))?;
+    let input = input::read_with(&source.text, &args.table.settings(), &samples_beside(file))
+        .map_err(|fault| source.refuse(&fault))?;
     source.text = String::new();
     let limits = Limits {
         states: args.max_states,
@@ -65,7 +65,7 @@ fn check_file(file: &Path, times: Option<&ResultFile>, args: &Args) -> Result<Ch
     };
     let mut check = match input {
         Input::Jobs(set) => check_jobs(&set, &limits, times, args)?,
-        Input::Tasks(..) if args.response_times.is_some() => {
+        Input::Tasks(..) | Input::System(..) if args.response_times.is_some() => {
             return Err(Error::file(
                 file,
                 "--response-times is for job sets, and this is a task table",
@@ -73,6 +73,11 @@ fn check_file(file: &Path, times: Option<&ResultFile>, args: &Args) -> Result<Ch
         }
         Input::Tasks(table, notes) => {
             let mut check = table.check(&limits).map_err(|fault| source.refuse(&fault))?;
+            check.notes.extend(notes);
+            check
+        }
+        Input::System(system, notes) => {
+            let mut check = system.check(&limits).map_err(|fault| source.refuse(&fault))?;
             check.notes.extend(notes);
             check
         }

@@ -50,6 +50,7 @@ fn verdict(text: &str, goal: Goal) -> Verdict {
             set.check(&set.analyse(goal, &limits), goal, Advice::WhenQuick, &limits)
         }
         Input::Tasks(table, _) => table.check(&limits).unwrap(),
+        Input::System(system, _) => system.check(&limits).unwrap(),
     };
     check.verdict
 }

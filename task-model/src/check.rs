@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use evidence::{Check, InputError, Verdict};
 
 use crate::counters::{Group, Safety, check_counters};
+use crate::system::add_streaks;
 use crate::tasks::{Model, check_deadlines};
 use crate::{Limits, Locks, Policy, Step, Switching, TaskTable};
 
@@ -18,6 +19,7 @@ impl TaskTable {
         let table = self.with_locks_settled(limits)?;
         let mut check = Check::new(table.summary());
         check_deadlines(&table, limits, &mut check);
+        add_streaks(&table, limits, &mut check);
         check_counters(&table, limits, &mut check);
         if let (None, Some(locks)) = (self.locks, table.locks) {
             check.note(format!(

@@ -1,4 +1,4 @@
-//! Deterministic models of deadlines and lost updates.
+//! Deterministic models of deadlines, lost updates and lost messages.
 //!
 //! ```
 //! use evidence::Verdict;
@@ -18,7 +18,8 @@
 //! A pass is proved, and a miss is a schedule that a plain simulator has run, or a load above
 //! 100%. What is neither within the [`Limits`] is inconclusive.
 //!
-//! There is one processor, and the scheduler itself takes no time.
+//! A task table has one processor, whose scheduler takes no time. A [`system`] adds queues, cores
+//! and overheads, and can be simulated.
 
 #![forbid(unsafe_code)]
 
@@ -28,6 +29,7 @@ pub mod counters;
 pub mod input;
 pub mod jobs;
 mod story;
+pub mod system;
 mod table;
 pub mod tasks;
 mod timing;

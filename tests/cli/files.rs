@@ -174,3 +174,9 @@ fn a_table_saved_in_windows_1252_is_read() {
         (Some("Lüfter prüfen"), Some(1_000_000))
     );
 }
+
+#[test]
+fn lines_may_end_in_a_carriage_return_alone() {
+    let table = "|name|period|cost|\r|-|-|-|\r|a|4ms|1ms|\r";
+    assert_eq!(Sandbox::new().write("t.md", table).run(&["tasks", "t.md"]).status, 0);
+}

@@ -37,6 +37,11 @@ fn the_guide_leads_from_an_empty_folder_to_a_fixed_queue() {
     follow(include_str!("../../docs/guides/check-a-queue.md"));
 }
 
+#[test]
+fn the_guide_leads_from_a_uart_logger_to_a_ring_that_loses_nothing() {
+    follow(include_str!("../../docs/guides/size-a-queue.md"));
+}
+
 fn follow(page: &str) {
     let sandbox = Sandbox::new();
     let mut folder = sandbox.path("");

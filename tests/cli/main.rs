@@ -12,5 +12,6 @@ mod report;
 mod run;
 mod sandbox;
 mod simulate;
+mod systems;
 mod tasks;
 mod test;

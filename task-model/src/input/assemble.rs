@@ -6,7 +6,8 @@ use std::ops::Range;
 use evidence::InputError;
 
 use super::field::Field;
-use super::record::Record;
+use super::record::{Implied, Record};
+use super::system::Tables;
 use super::{Rtos, Settings, priorities};
 use crate::{Kind, Policy, Step, Switching, Task, TaskTable};
 
@@ -20,29 +21,27 @@ pub(super) struct Draft {
     pub(super) settings: Settings,
     pub(super) records: Vec<Record>,
     pub(super) counters: BTreeMap<String, (i64, Range<usize>)>,
+    pub(super) tables: Tables,
     /// What was passed over.
     pub(super) notes: Vec<String>,
 }
 
 impl Draft {
+    pub(super) fn check_size(&self) -> Result<(), InputError> {
+        let message = format!("a table may have at most {MAX_TASKS} tasks");
+        self.records.get(MAX_TASKS).map_or(Ok(()), |extra| Err(extra.fault(Field::Name, message)))
+    }
+
     /// The table, with notes on what was assumed or passed over.
     pub(super) fn assemble(self) -> Result<(TaskTable, Vec<String>), InputError> {
-        let Self { settings, records, counters, mut notes } = self;
-        if let Some(extra) = records.get(MAX_TASKS) {
-            let message = format!("a table may have at most {MAX_TASKS} tasks");
-            return Err(extra.fault(Field::Name, message));
-        }
-        let policy = settings.policy.unwrap_or_default();
-        let by_rtos = settings.rtos.map(|_| Switching::Preemptive);
-        let switching = settings.switching.or(by_rtos).unwrap_or_default();
-        if (policy, switching) == (Policy::Superloop, Switching::Preemptive) {
-            return Err(InputError::new("a superloop cannot be preemptive"));
-        }
-        let tasks = records.iter().map(|record| record.task(settings.unit));
+        self.check_size()?;
+        let Self { settings, records, counters, mut notes, .. } = self;
+        let (policy, switching) = scheduling(&settings)?;
+        let tasks = records.iter().map(|record| record.task(Implied::default(), settings.unit));
         let mut tasks = tasks.collect::<Result<Vec<_>, _>>()?;
         check_together(&tasks, &records)?;
-        notes.extend(start_at_zero(&mut tasks));
-        notes.extend(priorities::settle(&mut tasks, &records, &settings)?);
+        notes.extend(start_at_zero(tasks.iter_mut().collect()));
+        notes.extend(priorities::settle(tasks.iter_mut().zip(&records).collect(), &settings)?);
         let table = TaskTable {
             policy,
             switching,
@@ -55,8 +54,19 @@ impl Draft {
     }
 }
 
+pub(super) fn scheduling(settings: &Settings) -> Result<(Policy, Switching), InputError> {
+    let by_rtos = settings.rtos.map(|_| Switching::Preemptive);
+    match (settings.policy.unwrap_or_default(), settings.switching.or(by_rtos).unwrap_or_default())
+    {
+        (Policy::Superloop, Switching::Preemptive) => {
+            Err(InputError::new("a superloop cannot be preemptive"))
+        }
+        rules => Ok(rules),
+    }
+}
+
 /// Checks that there are tasks, that their names differ, and that all or none have a period.
-fn check_together(tasks: &[Task], records: &[Record]) -> Result<(), InputError> {
+pub(super) fn check_together(tasks: &[Task], records: &[Record]) -> Result<(), InputError> {
     let Some(first) = tasks.first() else { return Err(InputError::new("the table has no tasks")) };
     let mut names = BTreeSet::new();
     for (task, record) in tasks.iter().zip(records) {
@@ -76,7 +86,7 @@ fn check_together(tasks: &[Task], records: &[Record]) -> Result<(), InputError> 
 }
 
 /// Once any row has an offset, a task that has none starts at zero. A handler keeps every phasing.
-fn start_at_zero(tasks: &mut [Task]) -> Option<String> {
+pub(super) fn start_at_zero(mut tasks: Vec<&mut Task>) -> Option<String> {
     tasks.iter().find_map(|task| task.timing?.offset)?;
     let mut names = Vec::new();
     for task in tasks.iter_mut().filter(|task| task.kind == Kind::Task) {

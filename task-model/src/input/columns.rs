@@ -15,8 +15,9 @@ use super::quantity::is_quantity;
 pub(super) type Columns = Vec<Option<Heading>>;
 
 /// Words in the headings of columns that other tools have, and how to say the same here.
-const SUBSTITUTES: [(&str, &str); 8] = [
-    ("block", "a `critical` column on the task that blocks"),
+const SUBSTITUTES: [(&str, &str); 9] = [
+    ("block", "the heading `blocking` for the longest that a job is held up"),
+    ("cpu", "the heading `core` if it says where a task runs"),
     ("policy", "--policy"),
     ("preempt", "--preemptive"),
     ("mutex", "`lock NAME TIME; unlock NAME` in a `steps` column"),

@@ -16,6 +16,20 @@ pub(super) enum Field {
     Critical,
     Steps,
     Repeat,
+    Blocking,
+    CostPerMessage,
+    BurstGap,
+    MinGap,
+    Burst,
+    Overrun,
+    Core,
+    Sends,
+    Takes,
+    Batch,
+    /// How a simulation draws costs.
+    Costs,
+    /// How it draws arrivals.
+    Arrivals,
     /// Text for people, which is passed over.
     Remark,
 }
@@ -33,7 +47,7 @@ const NAMES: &[(Field, &str)] = &[
     (
         Field::Cost,
         "cost wcet execution exec runtime budget computation compute processing transmission \
-         duration cputime txtime maxtime c ci",
+         duration cputime txtime maxtime bursttime c ci",
     ),
     (Field::MinCost, "min_cost bcet mintime cmin"),
     (Field::Deadline, "deadline dl d di"),
@@ -43,6 +57,18 @@ const NAMES: &[(Field, &str)] = &[
     (Field::Critical, "critical criticalsection"),
     (Field::Steps, "steps body"),
     (Field::Repeat, "repeat"),
+    (Field::Blocking, "blocking b bi"),
+    (Field::CostPerMessage, "cost_per_message"),
+    (Field::BurstGap, "burst_gap"),
+    (Field::MinGap, "min_gap"),
+    (Field::Burst, "burst burstsize"),
+    (Field::Overrun, "overrun"),
+    (Field::Core, "core coreid corenumber"),
+    (Field::Sends, "sends"),
+    (Field::Takes, "takes"),
+    (Field::Batch, "batch batchsize"),
+    (Field::Costs, "costs"),
+    (Field::Arrivals, "arrivals"),
     (Field::Remark, "note notes comment comments description desc remark remarks"),
 ];
 
@@ -78,6 +104,11 @@ pub(super) fn is_one_of(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
+/// Whether `word` is `name` without its underscores.
+fn is_spelt(name: &str, word: &str) -> bool {
+    name.bytes().filter(|&byte| byte != b'_').eq(word.bytes())
+}
+
 impl Field {
     pub(super) fn name(self) -> &'static str {
         let names = NAMES.iter().find(|(field, _)| *field == self).map_or("", |(_, names)| names);
@@ -92,10 +123,16 @@ impl Field {
     /// Whether its cells hold a time or a rate.
     pub(super) fn is_time(self) -> bool {
         (Self::Period..=Self::Critical).contains(&self) && self != Self::Priority
+            || (Self::Blocking..=Self::MinGap).contains(&self)
+    }
+
+    /// Whether it takes a system, and not a plain task table, to follow it.
+    pub(super) fn is_of_systems(self) -> bool {
+        (Self::Blocking..=Self::Arrivals).contains(&self)
     }
 
     fn of_word(word: &str) -> Option<Self> {
-        let is_it = |names: &str| names.split(' ').any(|name| name == word);
+        let is_it = |names: &str| names.split(' ').any(|name| is_spelt(name, word));
         NAMES.iter().find(|(_, names)| is_it(names)).map(|(field, _)| *field)
     }
 
@@ -129,11 +166,13 @@ impl Field {
             }
             is_named
         };
-        let field = NAMES.iter().map(|(field, _)| *field).find(fits);
+        // A further word could make these mean something else, as in `core time`.
+        let takes_fillers = |field: &Self| !field.is_of_systems() || *field == Self::Blocking;
+        let field = NAMES.iter().map(|(field, _)| *field).filter(takes_fillers).find(fits);
         let is_best_cost =
             is_least && rest.iter().any(|word| Self::of_word(word) == Some(Self::MinCost));
         match (field.or(is_best_cost.then_some(Self::MinCost))?, is_most, is_least) {
-            (field, false, false) => Some(field),
+            (field, false, false) | (field @ Self::Blocking, true, false) => Some(field),
             (field @ (Self::Cost | Self::Jitter | Self::Critical | Self::Rate), true, false) => {
                 Some(field)
             }

@@ -38,7 +38,8 @@ impl Heading {
     }
 
     pub(super) fn parse(text: &str) -> Option<Self> {
-        if text.len() > LONGEST {
+        // A share, as in `core %`, is no field.
+        if text.len() > LONGEST || (text.contains('%') && words(text) == ["core"]) {
             return None;
         }
         let all = words(text);
@@ -57,7 +58,7 @@ impl Heading {
             Some(Unit::Hertz(_)) if name.is_empty() => Field::Rate,
             Some(Unit::Nanoseconds(_)) if is_only(MOST) => Field::Cost,
             Some(Unit::Nanoseconds(_)) if is_only(LEAST) => Field::MinCost,
-            _ => Field::named(&name)?,
+            _ => Field::named(&name).filter(|field| field.is_time() || !field.is_of_systems())?,
         };
         Some(Self { unit, ..Self::of(field) })
     }
@@ -96,7 +97,7 @@ fn ends_in_minutes(text: &str) -> bool {
 }
 
 /// The words of a heading that ends in a unit, and that unit. Ticks have the table's own.
-fn without_unit(text: &str) -> Option<(Vec<String>, Option<Unit>)> {
+pub(super) fn without_unit(text: &str) -> Option<(Vec<String>, Option<Unit>)> {
     let mut name = words(text);
     let last = name.pop()?;
     let unit = match last.as_str() {

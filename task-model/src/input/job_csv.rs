@@ -88,11 +88,12 @@ pub(super) fn check_settings(settings: &Settings) -> Result<(), InputError> {
     if settings.policy.is_some()
         || settings.switching.is_some()
         || settings.rtos.is_some()
+        || settings.switch_time.is_some()
         || settings.most_urgent == Some(MostUrgent::Highest)
     {
         return Err(InputError::new(
             "this is a job set, in which the lowest Priority runs first, without preemption; \
-             --policy, --preemptive, --rtos and --most-urgent are for task tables",
+             --policy, --preemptive, --rtos, --most-urgent and --switch-time are for task tables",
         ));
     }
     Ok(())

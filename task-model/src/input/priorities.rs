@@ -9,24 +9,22 @@ use super::record::Record;
 use super::{MostUrgent, Rtos, Settings};
 use crate::{Kind, Policy, Task};
 
-/// Gives every task and handler its place, and returns a note on each thing that was assumed.
+/// Gives every task and handler of one core its place, and returns a note on each thing that was assumed.
 pub(super) fn settle(
-    tasks: &mut [Task],
-    records: &[Record],
+    mut all: Vec<(&mut Task, &Record)>,
     settings: &Settings,
 ) -> Result<Vec<String>, InputError> {
     let is_given = |record: &Record| record.cell(Field::Priority).is_some();
-    if settings.rtos == Some(Rtos::Rtic) && records.iter().all(is_given) {
+    if settings.rtos == Some(Rtos::Rtic) && all.iter().all(|row| is_given(row.1)) {
         // Hardware and software tasks share one scale, so a handler need not outrank a task.
-        let of = |kind| tasks.iter().filter(move |t| t.kind == kind).map(|task| task.priority);
+        let of = |kind| all.iter().filter(move |row| row.0.kind == kind).map(|row| row.0.priority);
         if of(Kind::Interrupt).min().is_some_and(|least| Some(least) <= of(Kind::Task).max()) {
-            tasks.iter_mut().for_each(|task| task.kind = Kind::Task);
+            all.iter_mut().for_each(|(task, _)| task.kind = Kind::Task);
         }
     }
     let mut notes = Vec::new();
     for kind in [Kind::Interrupt, Kind::Task] {
-        let mut rows: Vec<_> =
-            tasks.iter_mut().zip(records).filter(|(task, _)| task.kind == kind).collect();
+        let mut rows: Vec<_> = all.extract_if(.., |(task, _)| task.kind == kind).collect();
         if kind == Kind::Task && settings.policy.unwrap_or_default() != Policy::FixedPriority {
             continue;
         }

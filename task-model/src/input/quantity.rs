@@ -30,6 +30,7 @@ impl Unit {
             "s" | "sec" | "second" => Self::Nanoseconds(1_000_000_000),
             "min" | "minute" => Self::Nanoseconds(60_000_000_000),
             "h" | "hour" => Self::Nanoseconds(3_600_000_000_000),
+            "day" => Self::Nanoseconds(86_400_000_000_000),
             "hz" | "hertz" => Self::Hertz(1),
             "khz" => Self::Hertz(1_000),
             "mhz" => Self::Hertz(1_000_000),
@@ -46,12 +47,7 @@ impl FromStr for TimeScale {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let format = TimeFormat {
-            unit: None,
-            allows_rate: false,
-            round: Round::Down,
-            points_may_group: false,
-        };
+        let format = TimeFormat::plain(None, Round::Down);
         match (Unit::parse(text), format.parse_exactly(text)) {
             (Some(unit @ Unit::Nanoseconds(_)), _) => Ok(Self(unit)),
             (_, Ok((time @ 1.., Fraction::ZERO))) => Ok(Self(Unit::Nanoseconds(time.into()))),
@@ -59,6 +55,56 @@ impl FromStr for TimeScale {
                 Err("the unit is ns, us, ms, s, min or h, or a tick's length such as 125us".into())
             }
         }
+    }
+}
+
+/// A time in a setting, such as `10min`. Without a unit it takes the table's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TimeText(pub(super) String);
+
+impl FromStr for TimeText {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let any = TimeScale(Unit::Nanoseconds(1));
+        TimeFormat::plain(Some(any), Round::Up).parse(text).map(|_| Self(text.to_owned()))
+    }
+}
+
+/// The bits in a second on a CAN bus, such as `500k`, `1 Mbit/s` or `125000`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitRate(i64);
+
+impl FromStr for BitRate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (number, unit) = split_unit(text);
+        let unit = unit.to_lowercase();
+        let endings = ["bit/s", "b/s", "bps", "bit", "baud", ""];
+        let scale = match endings.iter().find_map(|ending| unit.strip_suffix(ending)) {
+            Some("") => 1,
+            Some("k") => 1_000,
+            Some("m") => 1_000_000,
+            _ => 0,
+        };
+        let Decimal { numerator, denominator } = Decimal::parse(number, false)?;
+        match numerator.saturating_mul(scale) / denominator {
+            rate @ 5_000..=1_000_000 => Ok(Self(rate as i64)),
+            _ => Err(format!("`{text}` is not a bit rate from 5k to 1M")),
+        }
+    }
+}
+
+impl BitRate {
+    /// The time of so many bits, rounded down.
+    pub(super) fn shortest(self, bits: i64) -> Time {
+        bits * 1_000_000_000 / self.0
+    }
+
+    /// The same, rounded up.
+    pub(super) fn longest(self, bits: i64) -> Time {
+        (bits * 1_000_000_000 + self.0 - 1) / self.0
     }
 }
 
@@ -166,6 +212,16 @@ pub(super) struct TimeFormat {
 }
 
 impl TimeFormat {
+    /// For a time that is no rate, and stands in no spreadsheet.
+    pub(super) fn plain(scale: Option<TimeScale>, round: Round) -> Self {
+        Self {
+            unit: scale.map(|scale| scale.0),
+            allows_rate: false,
+            round,
+            points_may_group: false,
+        }
+    }
+
     /// The nanoseconds of a cell such as `2.5 ms`.
     pub(super) fn parse(&self, text: &str) -> Result<Time, String> {
         self.parse_exactly(text).map(|(time, _)| time)

@@ -30,12 +30,19 @@ impl Cell {
         Self { heading, text: text.nfc().collect(), span }
     }
 
-    fn fault(&self, cause: impl std::fmt::Display) -> InputError {
+    pub(super) fn fault(&self, cause: impl std::fmt::Display) -> InputError {
         InputError::at(self.span.clone(), format!("{}: {cause}", self.heading.field.name()))
     }
 }
 
-/// The values of one task. Only its steps come in several cells.
+/// What stands in for a period or a cost that a row of a system leaves out.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Implied {
+    pub(super) period: Option<Time>,
+    pub(super) cost: Option<Time>,
+}
+
+/// The values of one task. Only its steps, and the queues that it sends to, come in several cells.
 pub(super) struct Record {
     pub(super) cells: Vec<Cell>,
     pub(super) span: Range<usize>,
@@ -59,7 +66,10 @@ impl Record {
     ) -> Result<Option<(Time, Fraction)>, InputError> {
         let Some(cell) = self.cell(field) else { return Ok(None) };
         // What is less than a nanosecond goes the way that cannot hide a miss.
-        let grows = matches!(field, Field::Cost | Field::Jitter | Field::Critical);
+        let grows = matches!(
+            field,
+            Field::Cost | Field::CostPerMessage | Field::Jitter | Field::Critical | Field::Blocking
+        );
         let format = TimeFormat {
             unit: cell.heading.unit.or(scale.filter(|_| field != Field::Rate).map(|scale| scale.0)),
             allows_rate: matches!(field, Field::Period | Field::Rate),
@@ -75,7 +85,11 @@ impl Record {
     }
 
     /// A field's time in nanoseconds. `scale` is the unit of a number that has none.
-    fn time(&self, field: Field, scale: Option<TimeScale>) -> Result<Option<Time>, InputError> {
+    pub(super) fn time(
+        &self,
+        field: Field,
+        scale: Option<TimeScale>,
+    ) -> Result<Option<Time>, InputError> {
         Ok(self.exact_time(field, scale)?.map(|(time, _)| time))
     }
 
@@ -104,7 +118,7 @@ impl Record {
         Ok(Some(if is_period { period } else { rate }))
     }
 
-    fn integer(&self, field: Field) -> Result<Option<i64>, InputError> {
+    pub(super) fn integer(&self, field: Field) -> Result<Option<i64>, InputError> {
         let Some(cell) = self.cell(field) else { return Ok(None) };
         let number = match cell.text.to_lowercase().strip_prefix("0x") {
             Some(digits) => u32::from_str_radix(digits, 16)
@@ -125,10 +139,15 @@ impl Record {
     }
 
     /// The task, with its priority as the file has it. `scale` is the unit of times that have none.
-    pub(super) fn task(&self, scale: Option<TimeScale>) -> Result<Task, InputError> {
+    pub(super) fn task(
+        &self,
+        implied: Implied,
+        scale: Option<TimeScale>,
+    ) -> Result<Task, InputError> {
         let name =
             self.cell(Field::Name).ok_or_else(|| self.fault(Field::Name, "name is missing"))?;
         let (kind, period) = (self.kind()?, self.period(scale)?);
+        let period = period.or(implied.period.map(|period| (period, Fraction::ZERO)));
         let mut body = Body::new(kind, period.is_some(), scale.map(|scale| scale.0));
         for cell in self.cells.iter().filter(|cell| cell.heading.field == Field::Steps) {
             for step in split_steps(&cell.text) {
@@ -139,8 +158,8 @@ impl Record {
         let work = body.work() + critical;
         let mut steps =
             body.finish().map_err(|cause| self.fault(Field::Steps, format!("steps: {cause}")))?;
-        let mut timing =
-            period.map(|period| self.timing(period, work, &steps, scale)).transpose()?;
+        let timing = period.map(|period| self.timing(period, implied.cost, work, &steps, scale));
+        let mut timing = timing.transpose()?;
         let writes = steps.iter().any(|step| !matches!(step, Step::Work(_)));
         let has_times = self.cells.iter().any(|cell| cell.heading.field.is_time());
         match &mut timing {
@@ -168,13 +187,14 @@ impl Record {
     fn timing(
         &self,
         (period, period_fraction): (Time, Fraction),
+        implied_cost: Option<Time>,
         work: Time,
         steps: &[Step],
         scale: Option<TimeScale>,
     ) -> Result<Timing, InputError> {
         let time = |field| self.time(field, scale);
         let is_stated = self.cell(Field::Steps).is_some() && work > 0;
-        let cost = time(Field::Cost)?.or(is_stated.then_some(work));
+        let cost = time(Field::Cost)?.or(implied_cost).or(is_stated.then_some(work));
         let cost = cost.ok_or_else(|| self.fault(Field::Cost, "cost is missing"))?;
         let timing = Timing {
             period_fraction,

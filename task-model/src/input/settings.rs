@@ -2,8 +2,10 @@
 
 use std::str::FromStr;
 
-use super::quantity::TimeScale;
-use crate::{Locks, Policy, Switching};
+use evidence::InputError;
+
+use super::quantity::{BitRate, Round, TimeFormat, TimeScale, TimeText};
+use crate::{Locks, Policy, Switching, Time};
 
 /// Which priority number runs first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,12 +101,24 @@ pub struct Settings {
     pub unit: Option<TimeScale>,
     /// The headings of columns, or keys of tasks, that are passed over.
     pub ignored_columns: Vec<String>,
+    /// What it takes to switch from one task to another.
+    pub switch_time: Option<TimeText>,
+    /// What it takes to enter a handler and return from it.
+    pub interrupt_entry: Option<TimeText>,
+    /// How long a simulation runs.
+    pub duration: Option<TimeText>,
+    /// The source of a simulation's random draws.
+    pub seed: Option<u64>,
+    /// The speed of a CAN bus.
+    pub bit_rate: Option<BitRate>,
+    /// The least time between two of a CAN frame for which its file gives none.
+    pub min_gap: Option<TimeText>,
 }
 
 impl Settings {
     /// The keys that [`set`](Self::set) knows, for a message.
-    pub(super) const KEYS: &str =
-        "policy, preemptive, most_urgent, most_urgent_interrupt, locks, rtos, unit, ignore_column";
+    pub(super) const KEYS: &str = "policy, preemptive, most_urgent, most_urgent_interrupt, locks, \
+        rtos, unit, ignore_column, switch_time, interrupt_entry, duration, seed";
 
     /// Sets one from a file, and returns whether `key` names a setting.
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<bool, String> {
@@ -123,6 +137,10 @@ impl Settings {
             "rtos" => self.rtos = Some(value.parse()?),
             "unit" => self.unit = Some(value.parse()?),
             "ignore_column" | "ignore_columns" => self.ignored_columns.push(value.to_owned()),
+            "switch_time" => self.switch_time = Some(value.parse()?),
+            "interrupt_entry" => self.interrupt_entry = Some(value.parse()?),
+            "duration" => self.duration = Some(value.parse()?),
+            "seed" => self.seed = Some(value.parse().map_err(|_| "a seed is a whole number")?),
             _ => return Ok(false),
         }
         Ok(true)
@@ -139,7 +157,23 @@ impl Settings {
             rtos: self.rtos.or(file.rtos),
             unit: self.unit.or(file.unit),
             ignored_columns: [&self.ignored_columns[..], &file.ignored_columns].concat(),
+            switch_time: self.switch_time.clone().or(file.switch_time),
+            interrupt_entry: self.interrupt_entry.clone().or(file.interrupt_entry),
+            duration: self.duration.clone().or(file.duration),
+            seed: self.seed.or(file.seed),
+            bit_rate: self.bit_rate.or(file.bit_rate),
+            min_gap: self.min_gap.clone().or(file.min_gap),
         }
+    }
+
+    /// The nanoseconds of one of these settings, which is called `key`.
+    pub(super) fn time(
+        &self,
+        key: &str,
+        text: &Option<TimeText>,
+    ) -> Result<Option<Time>, InputError> {
+        let time = text.as_ref().map(|text| TimeFormat::plain(self.unit, Round::Up).parse(&text.0));
+        time.transpose().map_err(|cause| InputError::new(format!("{key}: {cause}")))
     }
 
     pub(super) fn ignores(&self, heading: &str) -> bool {

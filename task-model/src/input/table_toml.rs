@@ -2,16 +2,17 @@
 
 use evidence::InputError;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Settings;
 use super::assemble::Draft;
-use super::field::Field;
+use super::field::{Field, is_one_of};
 use super::grid::header_score;
 use super::heading::Heading;
 use super::record::{Cell, Record};
 use super::rows::{MOST_TITLE_ROWS, SEPARATORS};
+use super::system::{Entry, Keys};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -30,8 +31,17 @@ pub(super) fn is_toml(text: &str) -> bool {
         || has_task()
         || (sets_key
             && !lines.clone().take(MOST_TITLE_ROWS).any(is_header)
-            && (first.contains('[')
+            && (first.contains(['[', '{'])
                 || lines.any(|line| line.contains('=') || line.starts_with('['))))
+}
+
+/// Whether some line opens a table of tasks, handlers or queues, or sets a key of such a name.
+pub(super) fn has_rows(text: &str) -> bool {
+    text.lines().any(|line| {
+        let key = line.trim_start_matches([' ', '\t', '[']).split([']', '.', '=']).next();
+        let key = key.unwrap_or_default().trim().trim_matches('"').to_lowercase();
+        is_one_of("task tasks interrupt interrupts isr queue queues", &key)
+    })
 }
 
 pub(super) fn read(text: &str, settings: &Settings) -> Result<Draft, InputError> {
@@ -50,13 +60,18 @@ pub(super) fn read(text: &str, settings: &Settings) -> Result<Draft, InputError>
             }
             "task" | "tasks" => lists.push((value, None)),
             "interrupt" | "interrupts" | "isr" => lists.push((value, Some("interrupt"))),
+            "queue" | "queues" => draft.tables.queues.extend(keyed(value)?),
+            "core" | "cores" if scalar(value).is_err() => draft.tables.cores.extend(keyed(value)?),
+            "limits" => draft.tables.limits = entries(value)?,
             "title" | "name" | "description" => {}
             other => {
                 for item in items(value) {
                     let outcome = draft.settings.set(other, &scalar(item).unwrap_or_default());
                     if !outcome.map_err(|cause| InputError::at(item.span(), cause))? {
-                        let known =
-                            format!("{}, counters, task, interrupt and title", Settings::KEYS);
+                        let known = format!(
+                            "{}, counters, task, interrupt, queue, core, limits and title",
+                            Settings::KEYS
+                        );
                         let message = format!("unknown key `{other}`; the keys are {known}");
                         return Err(InputError::at(key.span(), message));
                     }
@@ -80,21 +95,50 @@ fn items<'a, 'i>(value: &'a Value<'i>) -> &'a [Value<'i>] {
     }
 }
 
-/// Reads `[[task]]` tables, or `[task.NAME]` tables.
+/// The tables of `[[KEY]]`, or those of `[KEY.NAME]` with their names.
+fn members<'a, 'i>(value: &'a Value<'i>) -> Vec<(Option<&'a str>, &'a Value<'i>)> {
+    match value.get_ref() {
+        DeValue::Array(items) => items.iter().map(|item| (None, item)).collect(),
+        DeValue::Table(keys) if keys.values().all(|value| value.get_ref().is_table()) => {
+            keys.iter().map(|(name, item)| (Some(name.get_ref().as_ref()), item)).collect()
+        }
+        _ => vec![(None, value)],
+    }
+}
+
+fn entries(value: &Value<'_>) -> Result<Vec<Entry>, InputError> {
+    let entry = |(key, value): (&Spanned<DeString<'_>>, &Value<'_>)| {
+        Ok(Entry {
+            key: key.get_ref().to_lowercase().replace(['-', ' '], "_"),
+            text: scalar(value)?.nfc().collect(),
+            key_span: key.span(),
+            span: value.span(),
+        })
+    };
+    table(value)?.iter().map(entry).collect()
+}
+
+/// The keys of each of the [`members`].
+fn keyed(value: &Value<'_>) -> Result<Vec<Keys>, InputError> {
+    let keys = |(name, item): (Option<&str>, &Value<'_>)| {
+        let name = name.map(|name| Entry {
+            key: "name".to_owned(),
+            text: name.nfc().collect(),
+            key_span: item.span(),
+            span: item.span(),
+        });
+        Ok((name.into_iter().chain(entries(item)?).collect(), item.span()))
+    };
+    members(value).into_iter().map(keys).collect()
+}
+
 fn read_tasks(
     value: &Value<'_>,
     kind: Option<&str>,
     settings: &Settings,
     records: &mut Vec<Record>,
 ) -> Result<(), InputError> {
-    let entries: Vec<(Option<&str>, &Value<'_>)> = match value.get_ref() {
-        DeValue::Array(items) => items.iter().map(|item| (None, item)).collect(),
-        DeValue::Table(keys) if keys.values().all(|value| value.get_ref().is_table()) => {
-            keys.iter().map(|(name, item)| (Some(name.get_ref().as_ref()), item)).collect()
-        }
-        _ => vec![(None, value)],
-    };
-    for (name, item) in entries {
+    for (name, item) in members(value) {
         let implied = |field, text: &str| Cell::new(Heading::of(field), text, item.span());
         let mut cells = Vec::from_iter(name.map(|name| implied(Field::Name, name)));
         cells.extend(kind.map(|kind| implied(Field::Kind, kind)));
@@ -118,7 +162,7 @@ fn read_tasks(
                     heading.field.name()
                 )));
             }
-            let values = if heading.field == Field::Steps {
+            let values = if matches!(heading.field, Field::Steps | Field::Sends) {
                 items(value)
             } else {
                 std::slice::from_ref(value)

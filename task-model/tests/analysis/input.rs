@@ -99,7 +99,7 @@ fn a_bad_table_is_refused_at_its_line() {
     assert_refused("name;period (us);cost (us)\na;1.000;5", 2, "ambiguous");
     assert_refused("name,period,cost,dedline\na,1s,1ms,2ms", 1, "`deadline`");
     assert_refused("name,period,cost,deadline (ticks)\na,1s,1ms,2", 2, "no unit");
-    assert_refused("name,period,cost,Blocking\na,1s,1ms,2ms", 1, "`critical` column");
+    assert_refused("name,period,cost,Blocked by\na,1s,1ms,2ms", 1, "heading `blocking`");
     assert_refused("name,period,interval,cost\na,1s,1s,2ms", 1, "second column");
     assert_refused("name,period,deadline\na,1s,2ms", 1, "no `cost` column");
     assert_refused("[[task]]\nname='a'\nperiod='1s'\ncost='1ms'\njiter='1ms'", 5, "unknown key");

@@ -9,6 +9,15 @@ fn worst_ns(check: &Check, task: usize) -> i64 {
 }
 
 #[test]
+fn the_most_misses_in_a_row_are_given_for_each_task() {
+    // Behind an erase, job k ends at 5 + 0.2k ms and is due at k + 1 ms.
+    let check = answer("name,period,cost\nfast,1ms,200us\nerase,1s,4.8ms");
+    let [fast, erase] = [0, 1].map(|task| &check.details["tasks"][task]);
+    assert_eq!([&fast["most_in_a_row"], &erase["most_in_a_row"]], [5, 0]);
+    assert_eq!(fast["most_in_a_row_exact"], true);
+}
+
+#[test]
 fn missed_counts_every_late_job_until_the_backlog_has_cleared() {
     // Job k ends at 10 + 1.5 (k + 1) ms and is due at 2 k + 2.001 ms, so jobs 0 to 18 are late.
     let rows = "name,period,cost,offset\nloop,2ms,1.5ms,1us\nerase,1s,10ms,0\n";

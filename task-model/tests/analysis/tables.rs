@@ -1,5 +1,6 @@
 use evidence::Verdict;
 use fastrand::Rng;
+use task_model::system::System;
 use task_model::tasks::{Analysis, Fix, Model, Upper};
 use task_model::{Kind, Limits, Locks, Policy, Step, Switching, Task, TaskTable, Time, Timing};
 
@@ -103,6 +104,16 @@ fn analyse(table: &TaskTable) -> Analysis {
     Model::new(table).unwrap().analyse(&LIMITS)
 }
 
+/// The analysis of systems has a machine and bounds of its own, which must hold for a table too.
+fn assert_system_brackets(table: &TaskTable, truth: &[Time]) {
+    let Ok(check) = System::try_from(table).unwrap().check(&LIMITS) else { return };
+    for (task, &worst) in check.details["tasks"].as_array().unwrap().iter().zip(truth) {
+        let bound = task["worst_response_ns"].as_i64().unwrap_or(Time::MAX);
+        let reached = task["reached_ns"].as_i64().unwrap();
+        assert!((reached..=bound).contains(&worst), "{worst}, {task} in {table:?}");
+    }
+}
+
 /// Checks that the truth lies between what was seen and the bound, and that at least
 /// `percent_exact` of the responses are exact.
 fn assert_brackets_the_truth(policy: Policy, features: Features, percent_exact: usize) {
@@ -122,6 +133,7 @@ fn assert_brackets_the_truth(policy: Policy, features: Features, percent_exact: 
         }
         assert_eq!(analysis.witness.is_some(), analysis.verdict() == Verdict::Fail, "{table:?}");
         verdicts.push(analysis.verdict());
+        assert_system_brackets(&table, &truth);
         // Every miss has a story to tell.
         let check = table.check(&LIMITS).unwrap();
         assert_eq!(check.findings.iter().any(|f| f.timeline.is_some()), analysis.witness.is_some());
