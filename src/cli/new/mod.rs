@@ -1,6 +1,7 @@
 //! `qverify new`: writes an adapter package around a small object, for the user to replace.
 
 mod kind;
+mod origin;
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use qverify::harness::subject_name;
 
 use super::{Error, output};
 use kind::Kind;
+use origin::Origin;
 
 const MANIFEST: &str = include_str!("template/manifest.toml");
 const OTHER_FILES: [(&str, &str); 2] = [
@@ -24,7 +26,7 @@ pub(super) struct Args {
     /// What the package checks
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     kind: Kind,
-    /// Depend on qverify's source in this folder [default: the one this program was built from]
+    /// Depend on qverify's source in this folder [default: where this program came from]
     #[arg(long, value_name = "DIR")]
     path: Option<PathBuf>,
     /// Depend on qverify's git repository at this address
@@ -32,56 +34,20 @@ pub(super) struct Args {
     git: Option<String>,
 }
 
-/// Where the package gets qverify from.
-#[derive(Debug)]
-enum Origin {
-    Path(PathBuf),
-    Git(String),
-}
-
-impl Origin {
-    fn choose(path: Option<PathBuf>, git: Option<String>, own: &Path) -> Result<Self, Error> {
-        match (path, git) {
-            (_, Some(url)) => Ok(Self::Git(url)),
-            (Some(path), None) => Self::source(&path)
-                .ok_or_else(|| Error::file(&path, "this folder does not hold qverify's source")),
-            (None, None) => Self::source(own).ok_or_else(|| {
-                let advice = "the source of this program is gone; say where the package \
-                              gets qverify from with --path DIR or --git URL";
-                Error::file(own, advice)
-            }),
-        }
-    }
-
-    fn source(folder: &Path) -> Option<Self> {
-        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?;
-        let name = manifest.lines().find(|line| line.starts_with("name ="))?;
-        let folder = (name == r#"name = "qverify""#).then_some(folder)?;
-        folder.canonicalize().ok().map(Self::Path)
-    }
-
-    /// Its key and value in a manifest. A JSON string is a TOML string too.
-    fn entry(&self) -> String {
-        match self {
-            Self::Path(path) => format!("path = {}", serde_json::json!(path.to_string_lossy())),
-            Self::Git(url) => format!("git = {}", serde_json::json!(url)),
-        }
-    }
-
-    /// Its lock file, which starts the package on versions that are known to work.
-    fn lock(&self) -> Option<String> {
-        let Self::Path(path) = self else { return None };
-        std::fs::read_to_string(path.join("Cargo.lock")).ok()
-    }
-}
-
 pub(super) fn run(Args { folder, kind, path, git }: Args) -> Result<Verdict, Error> {
-    let origin = Origin::choose(path, git, Path::new(env!("CARGO_MANIFEST_DIR")))?;
+    let origin = match (path, git) {
+        (_, Some(url)) => Origin::Git { url, revision: None },
+        (Some(path), None) => Origin::folder(&path)?,
+        (None, None) => {
+            Origin::of_this_program(&installed(), Path::new(env!("CARGO_MANIFEST_DIR")))?
+        }
+    };
+    std::fs::create_dir_all(&folder).map_err(|cause| Error::file(&folder, cause))?;
     let template = kind.template();
     let manifest = MANIFEST
         .replace("@CRATE@", template.crate_name)
         .replace("@NAME@", &package_name(&folder))
-        .replace("@ORIGIN@", &origin.entry());
+        .replace("@ORIGIN@", &origin.entry(&folder));
     let lock = origin.lock();
     let mut files = vec![
         ("Cargo.toml", manifest.as_str()),
@@ -100,6 +66,12 @@ pub(super) fn run(Args { folder, kind, path, git }: Args) -> Result<Verdict, Err
             .and_then(|()| std::fs::write(&path, contents))
             .map_err(|cause| Error::file(&path, cause))?;
     }
+    if !origin.is_portable(&folder) {
+        output::warn(
+            "the package finds qverify by a path on this machine; to share it, give --git URL, \
+             or keep qverify's source in the same repository",
+        );
+    }
     let folder = folder.to_string_lossy();
     output::print(&format!(
         "Wrote an adapter package. Put your code behind tests/qverify.rs, then run:\n\n    \
@@ -107,6 +79,13 @@ pub(super) fn run(Args { folder, kind, path, git }: Args) -> Result<Verdict, Err
         shlex::try_quote(&folder).unwrap_or_default()
     ))?;
     Ok(Verdict::Pass)
+}
+
+/// The list that `cargo install` keeps beside the folder of the programs.
+fn installed() -> String {
+    let program = std::env::current_exe().unwrap_or_default();
+    let list = program.ancestors().nth(2).map(|root| root.join(".crates.toml"));
+    list.and_then(|list| std::fs::read_to_string(list).ok()).unwrap_or_default()
 }
 
 /// A name that cargo accepts for any folder, and that differs from the checked crate's.
@@ -119,12 +98,6 @@ fn package_name(folder: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn without_its_source_it_names_the_flags() {
-        let error = Origin::choose(None, None, Path::new("no such folder")).unwrap_err();
-        assert!(matches!(error, Error::Usage(text) if text.contains("--path DIR or --git URL")));
-    }
 
     #[test]
     fn any_folder_gives_a_package_name() {
