@@ -14,9 +14,8 @@ from .builds import Build, Row, execute, write_package
 
 THREADS = "stress/"
 MODELS = "model-check/"
-# Together these filters select every check, and each needs a build of its own. Beside each is a
-# short check that gets the build done, so that it is not timed.
-STAGES = {THREADS: "/coverage", MODELS: "model-check/canary"}
+# Together these filters select every check, and each needs a build of its own.
+STAGES = [THREADS, MODELS]
 
 
 @dataclass(frozen=True)
@@ -68,10 +67,13 @@ class Checker:
         self.stages = stages
         self.results: dict[Build, Result] = {}
 
-    def result(self, build: Build, until: Callable[[Result], bool]) -> Result:
+    def result(
+        self, build: Build, until: Callable[[Result], bool], first: str | None = None
+    ) -> Result:
+        """Runs the stages until the result is enough, after the checks that `first` selects."""
         result = self.results.setdefault(build, Result())
         try:
-            for stage in self.stages:
+            for stage in filter(None, [first, *self.stages]):
                 if stage not in result.seconds and not result.error and not until(result):
                     self.run_stage(stage, write_package(build), result)
         except subprocess.CalledProcessError as failure:
@@ -79,9 +81,8 @@ class Checker:
         return result
 
     def run_stage(self, stage: str, folder: Path, result: Result) -> None:
-        out = folder / "qverify-out" / stage
+        out = folder / "qverify-out" / stage.strip("/")
         shutil.rmtree(out, ignore_errors=True)
-        execute([*self.command, STAGES[stage], "--out", out], folder)
         start = time.monotonic()
         run = execute([*self.command, stage, "--out", out], folder)
         if run.returncode not in (0, 1, 3):

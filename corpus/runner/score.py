@@ -1,17 +1,15 @@
 """Holds the findings of each build against its row of the table."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .builds import VERSIONS, WEAKENED, Build, Row, build_of
-from .checker import MODELS, STAGES, Checker
+from .checker import MODELS, STAGES, Checker, Finding, Result
 
 
 @dataclass
 class Score:
-    caught: list[Row] = field(default_factory=list)
-    # The races that shuttle or loom caught, which they do in every run.
-    modelled: list[Row] = field(default_factory=list)
+    caught: int = 0
     false_alarms: int = 0
     # Builds that gave no answer, or passed where they should fail.
     errors: int = 0
@@ -26,9 +24,9 @@ class Score:
         result = checker.result(affected, until=lambda result: bool(result.fault(row, wanted)))
         if result.error:
             self.note_error(affected, result.error)
-        elif found := [one for stage in STAGES if (one := result.fault(row, stage))]:
-            self.caught.append(row)
-            self.modelled += [row] if result.fault(row, MODELS) else []
+        elif result.fault(row, wanted):
+            found = [one for stage in STAGES if (one := result.fault(row, stage))]
+            self.caught += 1
             how = " and ".join(f"{one.kind} in {one.check}" for one in found)
             print(f"caught       {row['id']}: {how} ({result.times()})")
         else:
@@ -45,12 +43,14 @@ class Score:
             print(f"FALSE ALARM  {row['id']}: {fixed} shows it too, in {finding.check}")
 
     def judge_current(self, checker: Checker, package: str, known: list[Row]) -> None:
-        """A finding in a current version is a false alarm unless it has been confirmed."""
+        """A finding in a current version is a false alarm unless it is expected."""
         result = checker.result(Build(package), until=lambda _: False)
         if result.error:
             self.note_error(Build(package), result.error)
             return
-        known = [row for row in known if row["package"] == package]
+        for row in known:
+            if MODELS in result.seconds and not result.fault(row):
+                self.note_error(Build(package), f"the expected failure {row['id']} did not show")
         alarms = [one for one in result.findings if not any(map(one.is_fault_of, known))]
         self.false_alarms += len(alarms)
         for alarm in alarms:
@@ -60,20 +60,26 @@ class Score:
             print(f"inconclusive {package}: {count} checks, such as {first}")
         if not alarms:
             seen = ", ".join(row["id"] for row in known if result.fault(row))
-            state = f"only the known {seen}" if seen else "no finding"
+            state = f"only the expected {seen}" if seen else "no finding"
             print(f"current      {package}: {state} ({result.times()})")
 
-    def judge_stricter(self, checker: Checker, row: Row) -> None:
+    def judge_without(
+        self, checker: Checker, package: str, name: str, allowance: Row, known: list[Row]
+    ) -> None:
         """An allowance that the checks cannot show to be needed may hide what they should find."""
-        build = Build(row["package"], without=tuple(row["without"]))
-        result = checker.result(build, until=lambda result: bool(result.fault(row)))
-        name = f"{row['package']} without {', '.join(row['without'])}"
+
+        def proof(result: Result) -> Finding | None:
+            new = (one for one in result.findings if not any(map(one.is_fault_of, known)))
+            return next((one for one in new if one.is_fault_of(allowance)), None)
+
+        build = Build(package, without=name)
+        result = checker.result(build, lambda result: bool(proof(result)), allowance.get("family"))
         if result.error:
             self.note_error(build, result.error)
-        elif finding := result.fault(row):
-            print(f"stricter     {name}: {finding.kind} in {finding.check}")
+        elif finding := proof(result):
+            print(f"needed       {package}, {name}: {finding.kind} in {finding.check}")
         elif MODELS in result.seconds:
-            self.note_error(build, f"{name} does not fail as it should")
+            self.note_error(build, f"{package} does not need {name}")
 
     def judge_weakened(self, checker: Checker, package: str) -> None:
         """A copy of the crate with Relaxed stores must fail, and name one of them."""

@@ -38,6 +38,25 @@ fn crossfire_cancelled_waiters() {
 }
 
 #[test]
+fn crossfire_closed_timeouts() {
+    let (_, receiver) = crossfire::mpmc::bounded_blocking::<u8>(1);
+    for _ in 0..1_000 {
+        assert!(receiver.recv_timeout(Duration::ZERO).is_err());
+    }
+    assert_eq!(receiver.get_wakers_count(), (0, 1_000));
+}
+
+#[test]
+fn flume_buffers_at_capacity_zero() {
+    let (sender, receiver) = flume::bounded(0);
+    let mut waiter = Box::pin(receiver.recv_async());
+    assert!(poll(waiter.as_mut()).0.is_pending());
+    sender.try_send(1).unwrap();
+    drop(waiter);
+    assert_eq!(receiver.len(), 1, "though nobody is receiving");
+}
+
+#[test]
 fn flume_exceeds_its_capacity() {
     let (sender, receiver) = flume::bounded(0);
     let mut waiter = pin!(receiver.recv_async());

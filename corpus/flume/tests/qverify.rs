@@ -1,14 +1,17 @@
 use flume::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, TryRecvError, TrySendError};
 use qverify::{Adapter, Capabilities, Contract, Item, Pop, Push};
 
-struct Channel<const IS_BOUNDED: bool>;
-type Bounded = Channel<true>;
-type Unbounded = Channel<false>;
+/// Receive futures have faults of their own, which would hide any other.
+struct Channel<const IS_BOUNDED: bool, const HAS_RECEIVE_FUTURES: bool>;
+type Bounded = Channel<true, false>;
+type BoundedAsync = Channel<true, true>;
+type UnboundedAsync = Channel<false, true>;
 
-const EITHER: Contract =
-    Contract::STRICT.closes_on_drop().may_leak_on_panic();
+const EITHER: Contract = Contract::STRICT.closes_on_drop();
 
-impl<T: Item, const IS_BOUNDED: bool> Adapter<T> for Channel<IS_BOUNDED> {
+impl<T: Item, const IS_BOUNDED: bool, const HAS_RECEIVE_FUTURES: bool> Adapter<T>
+    for Channel<IS_BOUNDED, HAS_RECEIVE_FUTURES>
+{
     type Producer = Sender<T>;
     type Consumer = Receiver<T>;
 
@@ -52,9 +55,11 @@ impl<T: Item, const IS_BOUNDED: bool> Adapter<T> for Channel<IS_BOUNDED> {
         can.producer_len(|sender| sender.len()).consumer_len(|receiver| receiver.len());
         can.is_full(|sender| sender.is_full()).is_empty(|receiver| receiver.is_empty());
         can.push_async(|sender, item| Push::or_closed_later(sender.send_async(item)));
-        can.pop_async(|receiver| Pop::or_closed_later(receiver.recv_async()));
-        can.stream(|receiver| Box::pin(receiver.stream()));
+        if HAS_RECEIVE_FUTURES {
+            can.pop_async(|receiver| Pop::or_closed_later(receiver.recv_async()));
+            can.stream(|receiver| Box::pin(receiver.stream()));
+        }
     }
 }
 
-qverify::main!(Bounded, Unbounded);
+qverify::main!(Bounded, BoundedAsync, UnboundedAsync);

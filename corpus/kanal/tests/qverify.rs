@@ -1,9 +1,12 @@
 use kanal::{ReceiveErrorTimeout, Receiver, SendErrorTimeout, Sender};
 use qverify::{Adapter, Capabilities, Contract, Item, Pop, Push};
 
-struct Bounded;
+/// A stream can damage memory, which would hide any other fault.
+struct Channel<const HAS_STREAM: bool>;
+type Bounded = Channel<false>;
+type Streaming = Channel<true>;
 
-impl<T: Item> Adapter<T> for Bounded {
+impl<T: Item, const HAS_STREAM: bool> Adapter<T> for Channel<HAS_STREAM> {
     type Producer = Sender<T>;
     type Consumer = Receiver<T>;
 
@@ -32,6 +35,10 @@ impl<T: Item> Adapter<T> for Bounded {
 
     fn capabilities(can: &mut Capabilities<Sender<T>, Receiver<T>, T>) {
         can.clone_producer(Sender::clone).clone_consumer(Receiver::clone);
+        if HAS_STREAM {
+            can.stream(|receiver| Box::pin(receiver.as_async().stream()));
+            return;
+        }
         can.push(|sender, item| Push::or_closed(sender.send(item)));
         can.pop(|receiver| Pop::or_closed(receiver.recv().ok()));
         can.push_timeout(|sender, item, timeout| match sender.send_timeout(item, timeout) {
@@ -48,8 +55,7 @@ impl<T: Item> Adapter<T> for Bounded {
         can.consumer_len(|receiver| receiver.len()).is_empty(|receiver| receiver.is_empty());
         can.push_async(|sender, item| Push::or_closed_later(sender.as_async().send(item)));
         can.pop_async(|receiver| Pop::or_closed_later(receiver.as_async().recv()));
-        can.stream(|receiver| Box::pin(receiver.as_async().stream()));
     }
 }
 
-qverify::main!(Bounded);
+qverify::main!(Bounded, Streaming);

@@ -7,8 +7,7 @@ const EITHER: Contract = Contract::STRICT
     .closes_on_drop()
     .spurious_full()
     .spurious_empty()
-    .approximate_len()
-    .may_leak_on_panic();
+    .approximate_len();
 
 struct Bounded;
 
@@ -41,6 +40,7 @@ impl<T: Item> Adapter<T> for Bounded {
         can.push_async(|sender, item| Push::or_closed_later(sender.send(item)));
         can.pop_async(|receiver| Box::pin(async { Pop::or_closed(receiver.recv().await) }));
         can.consumer_len(|receiver| receiver.len()).is_empty(|receiver| receiver.is_empty());
+        can.pop_many_async(|receiver, buffer, most| Box::pin(receiver.recv_many(buffer, most)));
         can.reserve(|sender| match sender.try_reserve() {
             Ok(permit) => Reserve::Permit(Box::new(|item| permit.send(item))),
             Err(TrySendError::Full(())) => Reserve::Full,
