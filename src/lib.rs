@@ -113,6 +113,7 @@
 
 pub use evidence;
 pub use history;
+#[cfg(not(qverify_guest))]
 pub use model_check::Model;
 pub use object;
 pub use oracle::{
@@ -123,21 +124,37 @@ pub use queue;
 
 // The rest is for the `qverify` program and for what `main!` expands to. It may change in any release.
 
-mod check_def;
-#[doc(hidden)]
-pub mod checks;
-#[doc(hidden)]
-pub mod failures;
+mod canary;
 #[doc(hidden)]
 pub mod harness;
+mod named_object;
+
+#[doc(hidden)]
+pub use {named_object::NamedObject, oracle::Subject, stress::CountingAllocator};
+
+// The instrumented build of an adapter only makes calls, so it is spared the engines and the reports.
+
+#[cfg(not(qverify_guest))]
+mod check_def;
+#[cfg(not(qverify_guest))]
+#[doc(hidden)]
+pub mod checks;
+#[cfg(not(qverify_guest))]
+#[doc(hidden)]
+pub mod failures;
+#[cfg(not(qverify_guest))]
 mod runner;
+#[cfg(not(qverify_guest))]
 #[doc(hidden)]
 pub mod worker;
 
+#[cfg(not(qverify_guest))]
 #[doc(hidden)]
 pub use {
     check_def::{CheckDef, Context, Cores},
-    oracle::Subject,
     runner::run_checks,
-    stress::CountingAllocator,
 };
+
+/// It only has to be named there: a queue runs on its real primitives.
+#[cfg(qverify_guest)]
+pub use queue::primitives::Std as Model;

@@ -1,66 +1,17 @@
 //! The compiler's instrumentation comes with no promise of stability. So no instrumented check
 //! counts until the same build has shown a known race.
 
-use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use evidence::{Check, FindingKind};
 use oracle::script::{Handle, Op, Wait};
-use oracle::{Adapter, Contract, End, Item, Pop, Push, Script, Subject};
+use oracle::{End, Script};
 
 use super::explorer;
 use super::families::SUITE;
 use crate::CheckDef;
+use crate::canary::{ID, subject};
 use crate::worker::{Instrumented, Target, WorkItem, Worker};
-
-const ID: &str = "model-check/canary";
-
-/// A mailbox that publishes its item with Relaxed. To an adapter package, it is in a dependency.
-struct Canary;
-
-#[derive(Default)]
-struct Mailbox<T> {
-    item: UnsafeCell<Option<T>>,
-    is_full: AtomicBool,
-}
-
-// SAFETY: none, by design. It runs only under the model checker, which stops at the race.
-unsafe impl<T: Send> Sync for Mailbox<T> {}
-
-impl<T: Item> Adapter<T> for Canary {
-    type Producer = Arc<Mailbox<T>>;
-    type Consumer = Arc<Mailbox<T>>;
-
-    const CONTRACT: Contract = Contract::STRICT.fixed_capacity(1);
-
-    fn create(_capacity: usize) -> (Self::Producer, Self::Consumer) {
-        let mailbox = Arc::<Mailbox<T>>::default();
-        (mailbox.clone(), mailbox)
-    }
-
-    fn try_push(mailbox: &mut Self::Producer, item: T) -> Push<T> {
-        // SAFETY: the script pushes once, and the consumer stays away until the flag is set.
-        unsafe { *mailbox.item.get() = Some(item) };
-        mailbox.is_full.store(true, Relaxed);
-        Push::Done
-    }
-
-    fn try_pop(mailbox: &mut Self::Consumer) -> Pop<T> {
-        // SAFETY: it would be, were the flag acquired and released.
-        Pop::or_empty(
-            mailbox
-                .is_full
-                .load(Relaxed)
-                .then(|| unsafe { (*mailbox.item.get()).take() })
-                .flatten(),
-        )
-    }
-}
-
-pub(crate) fn subject() -> Subject {
-    Subject::new::<Canary>(ID)
-}
 
 /// The executions that it took to find the race, or why the build is not to be trusted.
 fn proof() -> Result<u64, String> {

@@ -22,6 +22,12 @@ fn coverage(subject: &Subject, settings: Settings) -> Check {
         [] => "every capability is declared".to_owned(),
         _ => format!("not declared, so not exercised: {}", names(&undeclared)),
     });
+    if !stress::CountingAllocator::is_counting() {
+        check.note(
+            "The program's allocator does not use `malloc`, so real threads see no leak or growth of \
+             the heap. The explorer still sees leaks.",
+        );
+    }
     check.count("declared", unused.len() as u64).count("undeclared", undeclared.len() as u64);
     for family in families(RACES, subject).chain(families(SEQUENTIAL, subject)) {
         if unused.is_empty() {

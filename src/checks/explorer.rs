@@ -41,6 +41,13 @@ pub(crate) fn within(time_ms: u64, seed: u64) -> Method {
     Method::Explorer(Exploration { seed, mode: Mode::Auto, budget })
 }
 
+/// The method that takes a few samples of one script, to see what it reaches.
+pub(super) fn probe(seed: u64) -> Method {
+    let budget =
+        Budget { samples: 16, sample_ms: 32, exhaustive_ms: 0, bounded_ms: 0, execution_ms: 2_000 };
+    Method::Explorer(Exploration { seed, mode: Mode::Sample, budget })
+}
+
 /// Says in the summary whether a check of `count` of these things is proved or sampled.
 pub(super) fn with_reach(mut check: Check, count: usize, thing: &str) -> Check {
     let mut take = |name| check.counts.shift_remove(name).unwrap_or(0) as usize;

@@ -10,7 +10,7 @@ use oracle::generate::{Family, RACES};
 use super::engine::{MODEL_CHECKERS, family_work};
 use super::execute::check;
 use super::families::{SUITE, families};
-use super::{canary, explorer, mutants};
+use super::{canary, explorer, guided, mutants};
 use crate::CheckDef;
 use crate::worker::{Instrumented, Target, WorkItem};
 
@@ -56,20 +56,20 @@ pub(crate) fn model_entries(
 /// The check that weakens each of the subject's orderings.
 pub(crate) fn mutant_entry(subject: Subject, profile: Profile) -> CheckDef {
     mutants::entry(Target::Queue(subject.clone()), move |settings| {
-        let work = |family| {
-            family_work(
-                Engine::Explorer,
-                &subject,
-                family,
-                Settings { profile, ..settings },
-                Duration::ZERO,
-            )
-        };
-        families(RACES, &subject)
-            .filter(|family| family.suits(Engine::Loom))
-            .flat_map(work)
-            .collect()
+        small_races(&subject, Settings { profile, ..settings })
     })
+}
+
+/// The check whose races are steered by the subject's atomics.
+pub(crate) fn guided_entry(subject: Subject) -> CheckDef {
+    guided::entry(SUITE, Target::Queue(subject.clone()), move |settings| {
+        small_races(&subject, settings)
+    })
+}
+
+fn small_races(subject: &Subject, settings: Settings) -> Vec<WorkItem> {
+    let work = |family| family_work(Engine::Explorer, subject, family, settings, Duration::ZERO);
+    families(RACES, subject).filter(|family| family.suits(Engine::Loom)).flat_map(work).collect()
 }
 
 fn entry(

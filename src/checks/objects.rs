@@ -10,9 +10,9 @@ use stress::StressBudget;
 
 use super::engine::HANG_TIMEOUT_MS;
 use super::execute::check;
-use super::{canary, explorer, mutants};
-use crate::CheckDef;
-use crate::worker::{Instrumented, Method, NamedObject, Target, WorkItem, Worker};
+use super::{canary, explorer, guided, mutants};
+use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
+use crate::{CheckDef, NamedObject};
 
 const SUITE: &str = "object";
 /// An object has few families, so each gets more of the explorer's time than one of a queue's does.
@@ -37,6 +37,12 @@ pub fn object_entries(named: &NamedObject, profile: Profile) -> Vec<CheckDef> {
         entries.extend(
             object.families().into_iter().map(|family| explored_entry(named, family, profile)),
         );
+        let seeded = named.clone();
+        entries.push(guided::entry(SUITE, Target::Object(named.clone()), move |settings| {
+            let work = |family| explored_work(&seeded, family, settings);
+            let families = [Family::Pairs, Family::Races, Family::Thresholds];
+            families.into_iter().flat_map(work).flatten().collect()
+        }));
         let named = named.clone();
         entries.push(mutants::entry(Target::Object(named.clone()), move |settings| {
             let work = |family| explored_work(&named, family, Settings { profile, ..settings });

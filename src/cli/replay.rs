@@ -4,7 +4,13 @@ use std::process::{Command, Stdio};
 use evidence::{Report, Verdict};
 use qverify::failures::{self, Saved, replay_command};
 
-use super::{Error, check::Package, output::Output, source::Source, test};
+use super::{
+    Error,
+    check::{Package, features_of},
+    output::Output,
+    source::Source,
+    test,
+};
 use crate::catalogue;
 
 const LIMIT_MIB: u64 = 16;
@@ -51,7 +57,7 @@ pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error
         }
         (Some(folder), _) | (None, Some(folder)) => {
             let saved = of_an_adapter()?;
-            let package = Package::open(&folder)?;
+            let package = Package::open(&folder, features_of(&found))?;
             let mut program = package.build()?;
             if saved.is_model_checked() {
                 program.instrument();

@@ -9,6 +9,8 @@ use std::num::NonZeroUsize;
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::ValueExt;
 
+use super::printer::Printer;
+
 pub(super) const HELP: &str = "\
 Usage: cargo test --test qverify -- [OPTIONS] [FILTER]...
 
@@ -17,6 +19,7 @@ Usage: cargo test --test qverify -- [OPTIONS] [FILTER]...
       --skip FILTER       Leave out the checks that match
       --test-threads N    Threads for the checks that share the cores
   -q, --format terse      Print one character for each check
+      --format json       Print libtest's events
 
 QVERIFY_SEED (a number) and QVERIFY_PROFILE (quick, ci or deep) set the searches.
 ";
@@ -25,7 +28,7 @@ QVERIFY_SEED (a number) and QVERIFY_PROFILE (quick, ci or deep) set the searches
 pub(super) struct Arguments {
     pub(super) wants_help: bool,
     pub(super) wants_list: bool,
-    pub(super) is_terse: bool,
+    pub(super) printer: Printer,
     pub(super) threads: Option<NonZeroUsize>,
     filters: Vec<String>,
     skipped: Vec<String>,
@@ -46,17 +49,32 @@ impl Arguments {
                 Long("ignored" | "bench") => arguments.wants_none = true,
                 Long("test-threads") => arguments.threads = Some(parser.value()?.parse()?),
                 Short('h') | Long("help") => arguments.wants_help = true,
-                Short('q') | Long("quiet") => arguments.is_terse = true,
-                Long("format") => match parser.value()?.string()?.as_str() {
-                    "terse" => arguments.is_terse = true,
-                    "pretty" => arguments.is_terse = false,
-                    _ => return Err("the formats are pretty and terse; see `qverify check`".into()),
-                },
+                Short('q') | Long("quiet") => arguments.printer = Printer::Terse,
+                Long("format") => {
+                    match parser.value()?.string()?.as_str() {
+                        "terse" => arguments.printer = Printer::Terse,
+                        "pretty" => arguments.printer = Printer::Pretty,
+                        "json" => arguments.printer = Printer::Json,
+                        _ => return Err(
+                            "the formats are pretty, terse and json; `qverify check` writes JUnit"
+                                .into(),
+                        ),
+                    }
+                }
                 // These are meant for the package's other test targets, and change nothing here.
-                Short('Z') | Long("color") => _ = parser.value()?,
+                Short('Z') | Long("color" | "shuffle-seed" | "logfile") => _ = parser.value()?,
                 Long(
-                    "nocapture" | "no-capture" | "show-output" | "include-ignored" | "test"
-                    | "report-time",
+                    "nocapture"
+                    | "no-capture"
+                    | "show-output"
+                    | "include-ignored"
+                    | "test"
+                    | "report-time"
+                    | "ensure-time"
+                    | "shuffle"
+                    | "exclude-should-panic"
+                    | "force-run-in-process"
+                    | "fail-fast",
                 ) => {}
                 _ => return Err(argument.unexpected()),
             }
@@ -88,6 +106,8 @@ mod tests {
         assert_eq!(selected(&["a/b"]), ["a/b", "a/bc"]);
         assert_eq!(selected(&["--exact", "a/b", "d"]), ["a/b", "d"]);
         assert_eq!(selected(&["a/", "--skip=bc"]), ["a/b"]);
+        let editor = ["d", "--format=json", "-Z", "unstable-options", "--show-output", "--shuffle"];
+        assert_eq!(selected(&editor), ["d"]);
         assert!(selected(&["--list", "--format", "terse", "--ignored"]).is_empty());
     }
 }

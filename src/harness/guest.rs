@@ -15,7 +15,7 @@ use oracle::execute::{Outcome, Poller};
 use oracle::{Ledger, Opener, Script, Subject};
 use serde::{Deserialize, Serialize};
 
-use super::NamedObject;
+use crate::NamedObject;
 
 /// The input of a guest, as JSON.
 #[derive(Serialize, Deserialize)]
@@ -62,7 +62,7 @@ fn prepare(
     input: &[u8],
     (mut subjects, objects): (Vec<Subject>, Vec<NamedObject>),
 ) -> Option<Prepared> {
-    subjects.push(crate::checks::canary());
+    subjects.push(crate::canary::subject());
     Some(match serde_json::from_slice(input).ok()? {
         Input::Script { subject, script } => {
             let (opener, ledger) =

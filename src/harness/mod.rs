@@ -4,21 +4,34 @@
 //! `qverify` program sends it a [`Request`], it starts itself as a [worker](crate::worker), and the
 //! explorer runs its instrumented build.
 
-mod arguments;
 pub(crate) mod guest;
-mod libtest;
+mod heap;
 mod names;
-mod package;
-mod service;
 
 use std::process::ExitCode;
 
-use oracle::Subject;
-
-use crate::worker::NamedObject;
 pub use names::subject_name;
-pub use package::{FAILURES_FOLDER, Package};
-pub use service::{Answer, Request, SERVE_FLAG};
+use oracle::Subject;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use stress::malloc;
+
+use crate::NamedObject;
+
+#[cfg(not(qverify_guest))]
+mod arguments;
+#[cfg(not(qverify_guest))]
+mod libtest;
+#[cfg(not(qverify_guest))]
+mod package;
+#[cfg(not(qverify_guest))]
+mod printer;
+#[cfg(not(qverify_guest))]
+mod service;
+#[cfg(not(qverify_guest))]
+pub use {
+    package::{FAILURES_FOLDER, Package},
+    service::{Answer, Request, SERVE_FLAG},
+};
 
 /// Makes the checks of these adapters the tests of a target with `harness = false`.
 ///
@@ -76,8 +89,7 @@ macro_rules! main {
         $crate::main!(; objects: $($object),+);
     };
     ($($adapter:ty $(=> $modelled:ty)?),* $(,)? $(; objects: $($object:path),+ $(,)?)?) => {
-        #[global_allocator]
-        static QVERIFY_ALLOCATOR: $crate::CountingAllocator = $crate::CountingAllocator;
+        $crate::count_the_heap!();
 
         fn main() -> ::std::process::ExitCode {
             let targets = || (::std::vec![$(
@@ -85,7 +97,7 @@ macro_rules! main {
                     $crate::harness::subject_name(::std::stringify!($adapter)),
                 )$(.modelled::<$modelled>())?
             ),*], ::std::vec![$($(
-                $crate::worker::NamedObject {
+                $crate::NamedObject {
                     name: $crate::harness::subject_name(::std::stringify!($object)),
                     define: || $object().into(),
                 }
@@ -101,7 +113,16 @@ pub fn main(folder: &str, targets: fn() -> (Vec<Subject>, Vec<NamedObject>)) -> 
         guest::run(targets);
         return ExitCode::SUCCESS;
     }
-    let (subjects, objects) = targets();
+    serve_or_test(folder, targets())
+}
+
+#[cfg(qverify_guest)]
+fn serve_or_test(_: &str, _: (Vec<Subject>, Vec<NamedObject>)) -> ExitCode {
+    unreachable!("a guest does neither")
+}
+
+#[cfg(not(qverify_guest))]
+fn serve_or_test(folder: &str, (subjects, objects): (Vec<Subject>, Vec<NamedObject>)) -> ExitCode {
     let package = Package::new(folder, subjects, objects);
     crate::worker::serve_if_asked(|name| package.find(name));
     if std::env::args_os().nth(1).is_some_and(|first| first == SERVE_FLAG) {

@@ -6,11 +6,11 @@ use evidence::{Check, InputError, Profile};
 use oracle::Subject;
 
 use crate::checks::{
-    Origin, canary, canary_entry, model_entries, mutant_entry, object_entries, thread_entries,
+    Origin, canary_entry, guided_entry, model_entries, mutant_entry, object_entries, thread_entries,
 };
 use crate::failures::Saved;
-use crate::worker::{Instrumented, NamedObject, Target};
-use crate::{CheckDef, Context, run_checks};
+use crate::worker::{Instrumented, Target};
+use crate::{CheckDef, Context, NamedObject, canary, run_checks};
 
 /// The folder, beside a package's `Cargo.toml`, whose saved failures run before its other checks.
 pub const FAILURES_FOLDER: &str = "qverify-failures";
@@ -51,7 +51,7 @@ impl Package {
         let object = self.objects.iter().find(|object| object.name == name).cloned();
         self.subjects
             .iter()
-            .chain([&canary()])
+            .chain([&canary::subject()])
             .find(|subject| subject.name == name)
             .cloned()
             .map(Target::Queue)
@@ -66,8 +66,9 @@ impl Package {
         entries.extend(thread_entries(&self.subjects, profile, race_time));
         entries.extend(Instrumented::given().map(|_| canary_entry()));
         entries.extend(model_entries(&self.subjects, profile, Origin::Package));
-        let mutated = self.subjects.iter().filter(|_| Instrumented::given().is_some());
-        entries.extend(mutated.map(|subject| mutant_entry(subject.clone(), profile)));
+        for subject in self.subjects.iter().filter(|_| Instrumented::given().is_some()) {
+            entries.extend([guided_entry(subject.clone()), mutant_entry(subject.clone(), profile)]);
+        }
         entries.extend(self.objects.iter().flat_map(|object| object_entries(object, profile)));
         entries
     }

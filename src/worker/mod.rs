@@ -15,6 +15,6 @@ pub(crate) use client::Worker;
 pub use instrumented::Instrumented;
 pub use serve::serve_if_asked;
 pub(crate) use work::{Method, WorkItem};
-pub use work::{NamedObject, NamedProgram, Target};
+pub use work::{NamedProgram, Target};
 
 const WORKER_VARIABLE: &str = "QVERIFY_WORKER";

@@ -2,10 +2,12 @@ use std::sync::Arc;
 
 use evidence::Finding;
 use model_check::{Exploration, Model, Mutation, Search};
-use object::{Blocking, Object, Plan, Scenario};
+use object::{Blocking, Plan, Scenario};
 use oracle::{Allowance, Program, Script, Subject};
 use serde::{Deserialize, Serialize};
 use stress::{Delivery, RealThreads, StressBudget};
+
+use crate::NamedObject;
 
 type Erased = Arc<dyn Fn() -> Result<(), Box<Finding>> + Send + Sync>;
 
@@ -29,15 +31,6 @@ impl NamedProgram {
             modelled: Arc::new(move || twin.run::<Model>()),
         }
     }
-}
-
-/// An [`Object`] that a worker can find by name.
-#[derive(Clone)]
-pub struct NamedObject {
-    /// Its name, which no other object, program or subject has.
-    pub name: String,
-    /// Lists its calls. This makes no object yet.
-    pub define: fn() -> Object,
 }
 
 /// What a worker runs work items on.

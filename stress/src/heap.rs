@@ -6,7 +6,7 @@ thread_local! {
 }
 
 /// The system's allocator, with a count for each thread. Heap leaks are found, and memory is
-/// measured, only in a program that makes this its `#[global_allocator]`.
+/// measured, only in a program that makes this its `#[global_allocator]`, or that counts `malloc`.
 #[derive(Clone, Copy, Debug)]
 pub struct CountingAllocator;
 
@@ -15,9 +15,16 @@ impl CountingAllocator {
     pub fn balance() -> usize {
         BALANCE.get()
     }
+
+    /// Whether the program's allocator is counted at all.
+    pub fn is_counting() -> bool {
+        let before = Self::balance();
+        let _block = std::hint::black_box(Box::new(0_u8));
+        Self::balance() != before
+    }
 }
 
-fn count(allocated: usize, freed: usize) {
+pub(crate) fn count(allocated: usize, freed: usize) {
     BALANCE.set(BALANCE.get().wrapping_add(allocated).wrapping_sub(freed));
 }
 

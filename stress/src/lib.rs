@@ -12,6 +12,8 @@ pub mod adapters;
 mod budget;
 mod delivery;
 mod heap;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub mod malloc;
 mod notifier;
 mod program;
 mod scripts;

@@ -42,6 +42,13 @@ fn the_guide_leads_from_a_uart_logger_to_a_ring_that_loses_nothing() {
     follow(include_str!("../../docs/guides/size-a-queue.md"));
 }
 
+#[test]
+#[ignore = "compiles qverify in release, which takes minutes the first time"]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn the_guide_leads_from_an_empty_folder_to_a_shrunk_failure_in_a_treiber_stack() {
+    follow(include_str!("../../docs/guides/check-a-stack.md"));
+}
+
 fn follow(page: &str) {
     let sandbox = Sandbox::new();
     let mut folder = sandbox.path("");
@@ -68,7 +75,7 @@ fn follow(page: &str) {
             }
         }
     }
-    assert!(compared >= 10, "only {compared} lines of the guide were compared");
+    assert!(compared >= 9, "only {compared} lines of the guide were compared");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The judges of queues, objects and programs, as the runtime calls them.
 
+use evidence::FindingKind;
 use object::{CallRecord, Plan, Record};
 use oracle::execute::{reported, timeline};
 use oracle::judge::{Order, judge};
@@ -79,7 +80,13 @@ impl Judge for ObjectJudge<'_> {
         let judged =
             self.judge.judge(Record { calls: &calls, happens_before: execution.happens_before });
         judged.map_err(|rejection| match rejection {
-            object::Rejection::Violation(finding) => Rejection::Violation(finding),
+            object::Rejection::Violation(mut finding) => {
+                // A hang is what real threads guess from the clock. Here it is certain.
+                if finding.kind == FindingKind::Hang {
+                    finding.kind = FindingKind::Deadlock;
+                }
+                Rejection::Violation(finding)
+            }
             object::Rejection::Undecided(reason) => Rejection::Undecided(reason),
         })
     }

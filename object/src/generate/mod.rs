@@ -1,6 +1,7 @@
 //! Writes scenarios from nothing but the list of calls and the model.
 
 mod handles;
+mod mutate;
 mod random;
 mod survey;
 mod thresholds;

@@ -5,6 +5,7 @@ mod borrows;
 mod cycles;
 mod families;
 mod large;
+mod mutate;
 mod races;
 mod random;
 mod sequential;

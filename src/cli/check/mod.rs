@@ -5,12 +5,22 @@ mod program;
 
 use std::path::PathBuf;
 
-use evidence::Verdict;
+use evidence::{SavedFailure, Verdict};
+use instrument::CargoOptions;
 use qverify::checks::MUTATE_PREFIX;
 
 use super::run::Options;
 use super::{Error, output};
 pub(super) use package::Package;
+
+/// The key, in a saved failure's recipe, of the features that its package was built with.
+const FEATURES: &str = "build";
+
+/// Those features.
+pub(super) fn features_of(saved: &SavedFailure) -> CargoOptions {
+    let features = saved.finding.recipe.as_ref().map(|recipe| recipe[FEATURES].clone());
+    features.and_then(|features| serde_json::from_value(features).ok()).unwrap_or_default()
+}
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -28,11 +38,14 @@ pub(super) struct Args {
     mutate: bool,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    cargo: CargoOptions,
 }
 
-pub(super) fn run(Args { folder, filters, list, mutate, options }: Args) -> Result<Verdict, Error> {
+pub(super) fn run(args: Args) -> Result<Verdict, Error> {
+    let Args { folder, filters, list, mutate, options, cargo } = args;
     options.jobs.apply()?;
-    let package = Package::open(&folder)?;
+    let package = Package::open(&folder, cargo)?;
     let mut program = package.build()?;
     let context = options.context();
     let mut ids = program.list(context.settings.profile)?;
@@ -51,10 +64,22 @@ pub(super) fn run(Args { folder, filters, list, mutate, options }: Args) -> Resu
         program.instrument();
     }
     let progress = output::progress(ids.len());
-    let checks = program.run(&ids, &context, |check| {
+    let mut checks = program.run(&ids, &context, |check| {
         progress.set_message(check.id.clone());
         progress.inc(1);
     })?;
     drop(progress);
+    let features = CargoOptions {
+        packages: Vec::new(),
+        locked: false,
+        offline: false,
+        ..package.cargo.clone()
+    };
+    if features != CargoOptions::default() {
+        let findings = checks.iter_mut().flat_map(|check| &mut check.findings);
+        for recipe in findings.filter_map(|finding| finding.recipe.as_mut()) {
+            recipe[FEATURES] = serde_json::json!(features);
+        }
+    }
     options.report("check", checks, selected, Some(&package.folder))
 }

@@ -2,8 +2,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use cargo_metadata::{Message, MetadataCommand, Target};
+use instrument::CargoOptions;
 use qverify::worker::Instrumented;
-use serde_json::Value;
 
 use super::program::Program;
 use crate::cli::Error;
@@ -11,78 +12,109 @@ use crate::cli::Error;
 /// The name of the test target that calls `qverify::main!`.
 pub(super) const TARGET: &str = "qverify";
 
+/// The profile of the test program. A package's own release profile may ask for minutes of
+/// link-time optimisation, or for size.
+const PROFILE: [&str; 5] =
+    [r#"inherits="release""#, "opt-level=1", "lto=\"off\"", "codegen-units=16", "debug=false"];
+/// The crates in which a check spends its time, and those that take long to build and hardly run.
+const OPTIMISATION: [(u8, &[&str]); 2] = [
+    (3, &["qverify-explorer", "qverify-runtime"]),
+    (0, &["qverify-reports", "regex-automata", "regex-syntax", "schemars", "tracing-subscriber"]),
+];
+
 /// A cargo package with a test target called `qverify`.
 pub(in crate::cli) struct Package {
     /// The folder of its manifest, as an absolute path.
     pub(in crate::cli) folder: PathBuf,
+    /// The options that select it, with the features that the user asked for.
+    pub(super) cargo: CargoOptions,
     /// The folder as the user named it.
     name: PathBuf,
 }
 
 impl Package {
-    pub(in crate::cli) fn open(name: &Path) -> Result<Self, Error> {
+    /// The package in a folder or, in the root of a workspace, the one member with an adapter that
+    /// the options allow.
+    pub(in crate::cli) fn open(name: &Path, options: CargoOptions) -> Result<Self, Error> {
+        let fault = |cause: &str| Error::file(name, cause);
         let folder = name.canonicalize().map_err(|cause| Error::file(name, cause))?;
-        let package = Self { folder, name: name.to_owned() };
-        if !package.folder.join("Cargo.toml").is_file() {
-            return Err(package.fault(
+        if !folder.join("Cargo.toml").is_file() {
+            return Err(fault(
                 "this is no folder with a Cargo.toml; `qverify new DIR` writes an adapter package",
             ));
         }
-        if !package.has_target()? {
-            return Err(package.fault(
+        let metadata = MetadataCommand::new().current_dir(&folder).no_deps().exec();
+        let metadata =
+            metadata.map_err(|cause| fault(&format!("cargo cannot read its manifest: {cause}")))?;
+        let mut adapters: Vec<(String, PathBuf)> = (metadata.packages.iter())
+            .filter(|package| package.targets.iter().any(is_ours))
+            .filter_map(|package| {
+                Some((
+                    package.name.to_string(),
+                    package.manifest_path.parent()?.canonicalize().ok()?,
+                ))
+            })
+            .filter(|(name, _)| !options.exclude.contains(name))
+            .collect();
+        if !options.packages.is_empty() {
+            adapters.retain(|(name, _)| options.packages.contains(name));
+        } else if !options.workspace {
+            let has_own = adapters.iter().any(|(_, own)| *own == folder);
+            adapters
+                .retain(|(_, own)| if has_own { *own == folder } else { own.starts_with(&folder) });
+        }
+        match &adapters[..] {
+            [] => Err(fault(
                 "this is no adapter package: it has no test target called `qverify`, \
                  such as tests/qverify.rs",
-            ));
+            )),
+            [(package, folder)] => {
+                let packages = vec![package.clone()];
+                let cargo =
+                    CargoOptions { packages, workspace: false, exclude: Vec::new(), ..options };
+                Ok(Self { folder: folder.clone(), cargo, name: name.to_owned() })
+            }
+            _ => {
+                let names: Vec<&str> = adapters.iter().map(|(name, _)| name.as_str()).collect();
+                Err(fault(&format!(
+                    "several packages have adapters; choose one with -p: {}",
+                    names.join(", ")
+                )))
+            }
         }
-        Ok(package)
     }
 
-    fn has_target(&self) -> Result<bool, Error> {
-        let mut cargo = self.cargo(&["metadata", "--no-deps", "--format-version", "1"]);
-        let documents = self.documents(&mut cargo, "cargo cannot read its manifest")?;
-        let is_this = |package: &&Value| {
-            let folder = package["manifest_path"].as_str().map(Path::new).and_then(Path::parent);
-            folder.is_some_and(|folder| folder.canonicalize().is_ok_and(|it| it == self.folder))
-        };
-        let packages = documents.iter().filter_map(|all| all["packages"].as_array()).flatten();
-        let targets = packages.filter(is_this).filter_map(|package| package["targets"].as_array());
-        Ok(targets.flatten().any(is_ours))
-    }
-
-    /// Builds the test target in release.
+    /// Builds the test target for this machine, whatever target the package's configuration names.
+    /// Cargo runs in the package's folder, so that the rest of that and its toolchain apply.
     pub(in crate::cli) fn build(&self) -> Result<Program<'_>, Error> {
-        let mut cargo = self.cargo(&["test", "--release", "--no-run", "--test", TARGET]);
-        cargo.args(["--message-format", "json-render-diagnostics"]);
-        let messages = self.documents(&mut cargo, "it does not build; cargo's errors are above")?;
-        let executable =
-            executable(&messages).ok_or_else(|| self.fault("cargo built no test program"))?;
-        Ok(Program { package: self, executable, twin: Instrumented::Unneeded })
-    }
-
-    /// Cargo runs in the package's folder, so that its configuration and toolchain apply.
-    pub(super) fn cargo(&self, arguments: &[&str]) -> Command {
+        let levels = OPTIMISATION.iter().flat_map(|(level, crates)| {
+            crates.iter().map(move |name| format!("package.{name}.opt-level={level}"))
+        });
+        let profile = PROFILE.map(str::to_owned).into_iter().chain(levels);
         let mut cargo = Command::new("cargo");
-        cargo.args(arguments).current_dir(&self.folder);
+        cargo
+            .args(["test", "--no-run", "--test", TARGET, "--target=host-tuple"])
+            .args(["--message-format=json-render-diagnostics", "--profile=qverify"])
+            .args(profile.map(|setting| format!("--config=profile.qverify.{setting}")))
+            .args(self.cargo.arguments())
+            .args((!io::stderr().is_terminal()).then_some("--quiet"))
+            .current_dir(&self.folder)
+            .stderr(Stdio::inherit());
         if let Some(Ok(target)) = std::env::var_os("CARGO_TARGET_DIR").map(std::path::absolute) {
             cargo.env("CARGO_TARGET_DIR", target);
         }
-        if !io::stderr().is_terminal() {
-            cargo.arg("--quiet");
-        }
-        cargo
-    }
-
-    /// The lines of JSON that cargo prints.
-    fn documents(&self, cargo: &mut Command, on_failure: &str) -> Result<Vec<Value>, Error> {
-        let output = cargo
-            .stderr(Stdio::inherit())
-            .output()
-            .map_err(|cause| Error::Usage(format!("cannot run cargo: {cause}")))?;
+        let output =
+            cargo.output().map_err(|cause| Error::Usage(format!("cannot run cargo: {cause}")))?;
         if !output.status.success() {
-            return Err(self.fault(on_failure));
+            return Err(self.fault("it does not build; cargo's errors are above"));
         }
-        let text = String::from_utf8_lossy(&output.stdout);
-        Ok(text.lines().flat_map(serde_json::from_str).collect())
+        let program = |message| match message {
+            Message::CompilerArtifact(artifact) if is_ours(&artifact.target) => artifact.executable,
+            _ => None,
+        };
+        let executable = Message::parse_stream(&output.stdout[..]).flatten().find_map(program);
+        let executable = executable.ok_or_else(|| self.fault("cargo built no test program"))?;
+        Ok(Program { package: self, executable: executable.into(), twin: Instrumented::Unneeded })
     }
 
     pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
@@ -90,12 +122,6 @@ impl Package {
     }
 }
 
-/// The test program that cargo's messages say it has built.
-pub(super) fn executable(messages: &[Value]) -> Option<PathBuf> {
-    let mut ours = messages.iter().filter(|message| is_ours(&message["target"]));
-    ours.find_map(|message| message["executable"].as_str()).map(PathBuf::from)
-}
-
-fn is_ours(target: &Value) -> bool {
-    target["name"] == TARGET && target["kind"][0] == "test"
+fn is_ours(target: &Target) -> bool {
+    target.name == TARGET && target.is_test()
 }

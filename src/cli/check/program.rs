@@ -25,7 +25,7 @@ impl Program<'_> {
         let targets = Targets { test: vec![TARGET.to_owned()], ..Targets::default() };
         let built = Build {
             folder: &self.package.folder,
-            options: &Options { targets, ..Options::default() },
+            options: &Options { targets, cargo: self.package.cargo.clone(), ..Options::default() },
         }
         .run();
         self.twin = match built.map(|built| built.targets.into_iter().find_map(|it| it.guest)) {
