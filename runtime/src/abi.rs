@@ -91,11 +91,17 @@ pub enum Role {
     BarrierLock,
     /// It is in the loop in which a `RwLock` spins before it sleeps. One turn shows all that more would.
     LockSpin,
+    /// It asks whether a `Once` is complete.
+    OnceCheck,
+    /// It asks that again, on the way to running the `Once` or to waiting for it.
+    OnceRecheck,
+    /// It says that a thread waits for a `Once`. The thread then spins, and does not sleep on a futex.
+    OnceQueue,
     /// It starts `thread::park`.
     Park,
     /// It starts a `Condvar`'s wait, before the mutex is unlocked.
     CondvarWait,
-    /// It stands for std's look at a futex, which the kernel repeats. It reads its operand.
+    /// It stands for std's look at a futex, which the kernel repeats. It is given the expected value.
     FutexCheck,
     /// It counts a scoped thread in.
     ScopeEnter,

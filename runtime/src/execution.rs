@@ -18,6 +18,9 @@ pub struct Setup {
     /// A timeout this long never passes, so a thread that only it would wake is stuck.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub endless_timeout_ns: Option<u64>,
+    /// Whether the first panic of any thread is a fault, whoever might catch it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fails_at_a_panic: bool,
     /// How many blocks an execution may leak. With no number, a leak is a fault only if it depends on
     /// the schedule.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -196,6 +199,10 @@ pub(crate) struct Transcript {
     pub(crate) has_long_delay: bool,
     /// Whether threads were still busy a while after the main one had returned.
     pub(crate) was_cut: bool,
+    /// The threads that spin at its end, by their own code's choice.
+    pub(crate) spinners: Vec<ThreadId>,
+    /// The end of what it wrote to standard error.
+    pub(crate) stderr: Vec<u8>,
     /// A measure of the time that it took, the same on every machine: about 10 ns each.
     pub(crate) work: u64,
 }
@@ -208,6 +215,8 @@ impl Transcript {
         self.calls.clear();
         self.call_bytes.clear();
         self.marks.clear();
+        self.spinners.clear();
+        self.stderr.clear();
         (self.has_long_delay, self.was_cut, self.work) = (false, false, 0);
     }
 

@@ -90,6 +90,8 @@ pub(crate) enum Stop {
     },
     Doubt(String),
     TooLong,
+    /// A sampled execution was too long, and a thread had panicked in it.
+    TooLongAfterPanic(Schedule),
     Diverged,
     NeedsExact(u64),
     /// The parts that are left would take too much memory.
@@ -122,6 +124,8 @@ pub struct Tally {
     pub(crate) has_unjudged_orders: bool,
     /// Whether threads were still busy some time after the main one had returned.
     pub(crate) was_cut: bool,
+    /// Whether a thread panicked in an execution that passed.
+    pub(crate) has_panics: bool,
     /// Whether a thread saw what another changed and put back while it waited.
     pub(crate) has_observed_idle_turn: bool,
     pub(crate) stop: Option<Stop>,
@@ -185,6 +189,7 @@ impl Tally {
         self.longest_work = self.longest_work.max(other.longest_work);
         self.most_threads = self.most_threads.max(other.most_threads);
         self.was_cut |= other.was_cut;
+        self.has_panics |= other.has_panics;
         self.has_observed_idle_turn |= other.has_observed_idle_turn;
         other.outputs.iter().for_each(|(text, &count)| self.count_output(text, count));
         other.leak_sets.into_iter().for_each(|set| self.add_leak_set(set));

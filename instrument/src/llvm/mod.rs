@@ -3,6 +3,7 @@
 
 mod api;
 mod builder;
+mod global;
 mod value;
 
 use std::ffi::{CStr, CString, c_char};

@@ -7,7 +7,7 @@ use super::api::{self, Ref};
 use super::{Context, c_text, text_of};
 
 /// The index of a function's own attributes.
-const FUNCTION: u32 = u32::MAX;
+pub(super) const FUNCTION: u32 = u32::MAX;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +77,7 @@ fn borrowed(text: *const u8, len: usize) -> &'static str {
     str::from_utf8(unsafe { std::slice::from_raw_parts(text, len) }).unwrap_or("")
 }
 
-fn file_of(scope: Ref) -> String {
+pub(super) fn file_of(scope: Ref) -> String {
     let file = api::DIScopeGetFile(scope);
     let read = |part: fn(Ref, &mut u32) -> *const u8| {
         let mut len = 0;
@@ -89,7 +89,7 @@ fn file_of(scope: Ref) -> String {
     }
 }
 
-fn attribute(name: &str) -> u32 {
+pub(super) fn attribute(name: &str) -> u32 {
     api::GetEnumAttributeKindForName(name.as_ptr(), name.len())
 }
 
@@ -315,88 +315,5 @@ impl Value {
                 .map(|name| borrowed(api::GetMDString(name, &mut len), len as usize));
             Frame { file: file_of(scope), function: name.unwrap_or("") }
         })
-    }
-}
-
-/// Functions and variables.
-impl Value {
-    pub(crate) fn is_declaration(self) -> bool {
-        api::IsDeclaration(self) != 0
-    }
-
-    pub(crate) fn has_linkage(self, linkage: Linkage) -> bool {
-        api::GetLinkage(self) == linkage as u32
-    }
-
-    pub(crate) fn set_linkage(self, linkage: Linkage) {
-        api::SetLinkage(self, linkage as u32);
-    }
-
-    /// Makes it one that only this shared object can see.
-    pub(crate) fn hide(self) {
-        api::SetLinkage(self, Linkage::External as u32);
-        api::SetVisibility(self, 1);
-    }
-
-    pub(crate) fn internalise(self) {
-        api::SetLinkage(self, Linkage::Internal as u32);
-        if self.is_function() || self.is_variable() {
-            api::SetComdat(self, std::ptr::null_mut());
-        }
-    }
-
-    pub(crate) fn content_type(self) -> Type {
-        api::GlobalGetValueType(self)
-    }
-
-    pub(crate) fn is_read_only(self) -> bool {
-        self.is_variable() && api::IsGlobalConstant(self) != 0
-    }
-
-    pub(crate) fn is_thread_local(self) -> bool {
-        api::IsThreadLocal(self) != 0
-    }
-
-    pub(crate) fn section(self) -> String {
-        text_of(api::GetSection(self))
-    }
-
-    /// Puts a variable in a section of ordinary data.
-    pub(crate) fn move_to(self, section: &str) {
-        api::SetSection(self, c_text(section).as_ptr());
-        api::SetThreadLocal(self, 0);
-    }
-
-    pub(crate) fn blocks(self) -> impl Iterator<Item = Block> {
-        std::iter::successors(api::GetFirstBasicBlock(self), |&it| api::GetNextBasicBlock(it))
-    }
-
-    pub(crate) fn instructions(self) -> impl Iterator<Item = Self> {
-        self.blocks().flat_map(Block::instructions)
-    }
-
-    pub(crate) fn source_file(self) -> String {
-        let subprogram = api::GetSubprogram(self);
-        if subprogram.is_null() { String::new() } else { file_of(subprogram) }
-    }
-
-    pub(crate) fn has_attribute(self, name: &str) -> bool {
-        !api::GetEnumAttributeAtIndex(self, FUNCTION, attribute(name)).is_null()
-    }
-
-    pub(crate) fn add_attribute(self, context: Context, name: &str) {
-        api::AddAttributeAtIndex(
-            self,
-            FUNCTION,
-            api::CreateEnumAttribute(context.0, attribute(name), 0),
-        );
-    }
-
-    pub(crate) fn remove_attribute(self, name: &str) {
-        api::RemoveEnumAttributeAtIndex(self, FUNCTION, attribute(name));
-    }
-
-    pub(crate) fn set_option(self, key: &str, value: &str) {
-        api::AddTargetDependentFunctionAttr(self, c_text(key).as_ptr(), c_text(value).as_ptr());
     }
 }

@@ -45,6 +45,10 @@ pub(super) fn acquires(atomic: Value) -> bool {
     order(atomic.orderings()[0]).acquires()
 }
 
+pub(super) fn is_relaxed(atomic: Value) -> bool {
+    order(atomic.orderings()[0]) == Order::Relaxed
+}
+
 /// The value that a load is compared with, if that is all that it is for.
 fn compared_with(load: Value) -> Option<Value> {
     let [compare] = load.users().collect::<Vec<_>>()[..] else { return None };

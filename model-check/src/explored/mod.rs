@@ -122,7 +122,7 @@ impl Explorer {
         let allowed_leaks = Some(if self.is_instrumented { 0 } else { usize::MAX });
         let endless_timeout_ns = Some(crate::NEVER.as_nanos() as u64);
         let setup =
-            Setup { input, stall_ns: u64::MAX, endless_timeout_ns, allowed_leaks, weakening };
+            Setup { input, stall_ns: u64::MAX, endless_timeout_ns, allowed_leaks, weakening, ..Setup::default() };
         let search = Search { seed, lists_sites: true, ..Search::new(setup, mode, budget) };
         let outcome = search.run(&mut InProcess { guest: &mut self.guest, judge });
 

@@ -43,7 +43,7 @@ impl Explainer<'_> {
                 *finding
             }
             Flaw::Leaks(leaks) => Finding::new(kind, self.leaks(&leaks, leak_site)),
-            Flaw::Stuck { .. } => Finding::new(kind, self.stuck(&mut remarks)),
+            Flaw::Stuck => Finding::new(kind, self.stuck(&mut remarks)),
             Flaw::Fault(fault) => {
                 let mut message = self.fault(&fault, &mut remarks);
                 if let Fault::Race([first, second]) = &fault
@@ -95,7 +95,11 @@ impl Explainer<'_> {
             }
             Fault::Failed(reason) if !reason.is_empty() => match self.cause_of_panic() {
                 Some(panic) if reason.contains("panic does not") => format!("{reason}: {}", self.panic(panic, remarks)),
-                _ => reason.clone(),
+                // `Termination` has printed the error.
+                _ => match String::from_utf8_lossy(&self.transcript.stderr).rsplit_once("Error: ") {
+                    Some((_, error)) if reason.ends_with("an error") => format!("{reason}: {}", error.trim()),
+                    _ => reason.clone(),
+                },
             },
             Fault::Failed(_) | Fault::Aborted(_) if let Some(panic) = self.cause_of_panic() => self.panic(panic, remarks),
             Fault::Failed(_) => "it panicked, with no message".to_owned(),
@@ -139,7 +143,7 @@ impl Explainer<'_> {
     fn stuck(&self, remarks: &mut Vec<Remark>) -> String {
         let mut parts = Vec::new();
         for (thread, backtrace) in &self.notes.waiting {
-            let verb = if self.explorer.is_spinning(*thread) { "spins" } else { "waits" };
+            let verb = if self.transcript.spinners.contains(thread) { "spins" } else { "waits" };
             parts.push(format!("{} {verb} at {}", thread_name(*thread), self.symbols.describe(backtrace)));
             remarks.push(Remark::at_the_end(*thread, format!("{verb} for ever"), backtrace));
         }

@@ -168,6 +168,7 @@ impl Working<'_> {
                 tally.longest_work = tally.longest_work.max(transcript.work);
                 tally.most_threads = tally.most_threads.max(explorer.graph().thread_count());
                 tally.was_cut |= transcript.was_cut;
+                tally.has_panics |= !transcript.panics.is_empty();
                 tally.count_output(&String::from_utf8_lossy(&transcript.stdout), 1);
                 if let Some(leaks) = leaks {
                     tally.add_leak_set(leaks.with(schedule(explorer)));
@@ -198,7 +199,10 @@ impl Working<'_> {
         let mut explorer = Explorer::new(Random::new(first_seed, true));
         while self.tally.executions < count && self.has_work_left() && self.begin(&mut explorer) {
             let seed = first_seed.wrapping_add(self.tally.executions);
-            self.step(&mut explorer, |_| Schedule::Seed(seed))?;
+            self.step(&mut explorer, |_| Schedule::Seed(seed)).map_err(|stop| match stop {
+                Stop::TooLong if !self.guest.transcript.panics.is_empty() => Stop::TooLongAfterPanic(Schedule::Seed(seed)),
+                stop => stop,
+            })?;
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ pub(super) enum Verdict {
 /// What is wrong with an execution.
 pub(crate) enum Flaw {
     Fault(Fault),
-    Stuck { is_spinning: bool },
+    Stuck,
     Leaks(Vec<Leak>),
     /// With the indices of the calls that the judge blames, and whether it went by their times.
     Rejected { finding: Box<Finding>, calls: Vec<usize>, is_in_time: bool },
@@ -37,8 +37,8 @@ impl Flaw {
             Self::Fault(Fault::Race(_)) => FindingKind::DataRace,
             Self::Fault(Fault::UseAfterFree(_) | Fault::DeadStack(..)) => FindingKind::UseAfterFree,
             Self::Fault(Fault::DoubleFree(_)) => FindingKind::DoubleFree,
-            Self::Stuck { is_spinning: true } => FindingKind::Livelock,
-            Self::Stuck { is_spinning: false } => FindingKind::Deadlock,
+            Self::Stuck if transcript.spinners.is_empty() => FindingKind::Deadlock,
+            Self::Stuck => FindingKind::Livelock,
             Self::Leaks(_) => FindingKind::HeapLeak,
             Self::Rejected { finding, .. } => finding.kind.clone(),
         }
@@ -57,6 +57,9 @@ impl Working<'_> {
             Ending::Redundant => return Verdict::Redundant,
             Ending::Fault(fault) => return Verdict::Flawed(Flaw::Fault(fault)),
             Ending::Diverged => return Verdict::Stop(Stop::Diverged),
+            Ending::TooLong if self.job.setup.fails_at_a_panic && !self.guest.transcript.panics.is_empty() => {
+                return Verdict::Flawed(Flaw::Fault(Fault::Failed(String::new())));
+            }
             Ending::TooLong => return Verdict::Stop(Stop::TooLong),
             Ending::NeedsExact(address) => return Verdict::Stop(Stop::NeedsExact(address)),
             Ending::Foreign(what, backtrace) => return Verdict::Stop(Stop::Doubt(self.foreign(&what, &backtrace))),
@@ -72,8 +75,7 @@ impl Working<'_> {
             Err(Ok(flaw)) => Verdict::Flawed(flaw),
             Err(Err(reason)) => Verdict::Stop(Stop::Doubt(reason)),
             Ok(()) if is_stuck && !(self.judge.allows_waiting() && is_in_a_call) => {
-                let is_spinning = explorer.live_threads().iter().any(|&id| explorer.is_spinning(id));
-                Verdict::Flawed(Flaw::Stuck { is_spinning })
+                Verdict::Flawed(Flaw::Stuck)
             }
             // Threads that are under way may hold a block in any form.
             Ok(()) if is_stuck || transcript.was_cut => Verdict::Passed(None),

@@ -115,6 +115,12 @@ impl Loaded {
                 notes.waiting = live.iter().map(stands).collect();
             }
             machine.transcript.work += machine.explorer().graph().events_examined() / super::EVENTS_EXAMINED_PER_WORK;
+            let explorer = machine.explorer();
+            let spinners = explorer.live_threads().iter().filter(|&&id| {
+                let last = explorer.graph().last_event(id).and_then(|it| explorer.graph().event(it).location);
+                explorer.is_spinning(id) && (last.is_none() || last != machine.threads[id.index()].life.awaited_once)
+            });
+            machine.transcript.spinners.extend(spinners);
             std::mem::swap(&mut machine.transcript, transcript);
             machine.explorer = None;
             (ending, machine.notes.clone())

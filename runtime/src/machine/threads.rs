@@ -41,8 +41,11 @@ pub(super) struct Life {
     pub(super) waits_for_std: bool,
     /// The mutex of the last `Barrier` that it came to.
     pub(super) barrier: Option<LocationId>,
-    /// Its number of events after a `RwLock`'s last spinning load, and the value of that.
-    pub(super) lock_spin: Option<(u32, u64)>,
+    /// Its number of events after the last load that std may repeat, with the address and the value.
+    pub(super) just_loaded: Option<((u32, usize), u64)>,
+    /// The last `Once` that it waited for, and whether the wait on a futex that follows is left out.
+    pub(super) awaited_once: Option<LocationId>,
+    pub(super) skips_futex: bool,
     pub(super) spurious_wakes: u32,
     /// How many threads it has numbered.
     pub(super) numbered: u64,

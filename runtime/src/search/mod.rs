@@ -161,6 +161,9 @@ impl Searching<'_> {
     fn job(&self, plan: Plan, work: u64) -> Job {
         let Search { setup, budget, lists_sites, .. } = self.search;
         let mut longest_work = budget.execution_ms * MILLISECOND;
+        if self.sampled.executions >= FIRST_SAMPLES {
+            longest_work = longest_work.min(longest_work / 8 + 200 * self.sampled.longest_work);
+        }
         // These searches are not fair, so a loop that is not seen to wait can run for ever in them.
         if matches!(plan, Plan::Bounded(_) | Plan::Exhaustive { .. } | Plan::Estimate { .. }) {
             longest_work = longest_work.min(50 * self.sampled.longest_work + 5 * MILLISECOND);
@@ -265,10 +268,10 @@ impl Searching<'_> {
     fn doubt(&self, stop: Stop, executions: u64) -> String {
         match stop {
             Stop::Doubt(reason) => reason,
-            Stop::TooLong if executions == 0 => {
+            Stop::TooLong | Stop::TooLongAfterPanic(_) if executions == 0 => {
                 "its first execution never ends, or is too long for the budget; `--profile deep` allows longer ones".to_owned()
             }
-            Stop::TooLong => "some schedule runs for very long, and may never end".to_owned(),
+            Stop::TooLong | Stop::TooLongAfterPanic(_) => "some schedule runs for very long, and may never end".to_owned(),
             Stop::TooDeep => "its executions are too long for an exhaustive search".to_owned(),
             Stop::Diverged | Stop::NeedsExact(_) | Stop::Fault { .. } => {
                 "it did not do the same again under the same schedule".to_owned()
@@ -284,6 +287,13 @@ impl Searching<'_> {
         match (tally.stop.take(), leaks::uneven(&tally.leak_sets)) {
             (Some(Stop::Fault { schedule, kind, .. }), _) => {
                 failure = Some(self.failure(kind, setup.clone(), schedule, None))
+            }
+            // No execution that ends has a panic, so the other threads wait in vain for the one that did.
+            (Some(Stop::TooLongAfterPanic(schedule)), _) if tally.executions > 0 && !tally.has_panics => {
+                let setup = Setup { fails_at_a_panic: true, ..setup.clone() };
+                let (mut finding, recipe) = self.failure(FindingKind::Panic, setup, schedule, None);
+                finding.message += ". After that the test does not end";
+                failure = Some((finding, recipe));
             }
             (_, Some(leak)) => {
                 let setup = Setup { allowed_leaks: Some(leak.usual), ..setup.clone() };

@@ -34,12 +34,23 @@ pub(super) fn model(address: usize, how: Atomic, operation: Operation, operand: 
             with(|machine| machine.thread().life.barrier = machine.last_event().and_then(|it| it.location));
             found
         }
-        (Role::LockSpin, Operation::Load) => spin_once(address, how),
+        (Role::LockSpin | Role::OnceRecheck, Operation::Load) => load_unless_just_loaded(address, how),
+        (Role::OnceCheck, Operation::Load) => {
+            with(|machine| machine.thread().life.just_loaded = None);
+            load_unless_just_loaded(address, how)
+        }
+        (Role::OnceQueue, Operation::Exchange { expected, .. }) => attempt(|machine| {
+            let location = machine.locate(address, how.size.into())?;
+            let life = &mut machine.thread().life;
+            (life.just_loaded, life.awaited_once, life.skips_futex) = (None, Some(location), true);
+            Ok(expected)
+        }),
         (Role::Park, _) => take(address, how, NOTIFIED, EMPTY),
         (Role::CondvarWait, _) => futex::join_queue(address),
         (Role::FutexCheck, _) => with(|machine| {
-            machine.thread().life.waits_for_std = true;
-            operand
+            let life = &mut machine.thread().life;
+            life.waits_for_std = !std::mem::take(&mut life.skips_futex);
+            if life.waits_for_std { operand } else { operand ^ 1 }
         }),
         (Role::ScopeEnter, _) => with(|machine| {
             machine.scopes.entry(address).or_default().running += 1;
@@ -88,12 +99,12 @@ fn take(address: usize, how: Atomic, free: u64, taken: u64) -> u64 {
     }
 }
 
-fn spin_once(address: usize, how: Atomic) -> u64 {
-    let events = |machine: &Machine| machine.explorer().graph().event_count(machine.running);
-    let last = with(|machine| machine.thread().life.lock_spin.filter(|&(then, _)| then == events(machine)));
+fn load_unless_just_loaded(address: usize, how: Atomic) -> u64 {
+    let now = |machine: &Machine| (machine.explorer().graph().event_count(machine.running), address);
+    let last = with(|machine| machine.thread().life.just_loaded.filter(|&(then, _)| then == now(machine)));
     last.map(|(_, value)| value).unwrap_or_else(|| {
         let (value, _) = atomics::step(address, how, Operation::Load, |old| old);
-        with(|machine| machine.thread().life.lock_spin = Some((events(machine), value)));
+        with(|machine| machine.thread().life.just_loaded = Some((now(machine), value)));
         value
     })
 }

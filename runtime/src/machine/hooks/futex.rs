@@ -93,6 +93,9 @@ pub(super) fn join_queue(address: usize) -> u64 {
 
 /// Waits while the word holds `expected`. The error is an `errno`.
 pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> Result<(), i32> {
+    if with(|machine| std::mem::take(&mut machine.thread().life.skips_futex)) {
+        return Err(libc::EAGAIN);
+    }
     let deadline_ns = deadline_ns.filter(|&at| with(|machine| machine.can_pass(at)));
     let is_queued = with(|machine| machine.thread().life.queued_on.take() == Some(address));
     // Of std's waits, only a `Condvar` of the program's own lets it see a spurious wake-up.

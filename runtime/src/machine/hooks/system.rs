@@ -107,6 +107,9 @@ pub(super) extern "C" fn write(file: i32, address: usize, size: usize) -> isize 
     with(|machine| {
         machine.thread().life.add_effect();
         if file == libc::STDERR_FILENO {
+            let stderr = &mut machine.transcript.stderr;
+            stderr.drain(..if stderr.len() > LONGEST_OUTPUT { LONGEST_OUTPUT / 2 } else { 0 });
+            stderr.extend_from_slice(&bytes[bytes.len().saturating_sub(LONGEST_OUTPUT / 2)..]);
             machine.note_error_output(&String::from_utf8_lossy(bytes));
         } else if machine.transcript.stdout.len() < LONGEST_OUTPUT {
             machine.transcript.stdout.extend_from_slice(bytes);
@@ -131,6 +134,10 @@ impl Machine {
             _ if text.starts_with("\nthread '") => {
                 let backtrace = self.image.caller().backtrace();
                 panics.push(Panic { thread, events, text: text.to_owned(), backtrace });
+                if self.setup.fails_at_a_panic {
+                    // The execution ends at its next event, when the whole message has been written.
+                    self.most_work = 0;
+                }
             }
             Some(last) if (last.thread, last.events) == (thread, events) && !text.starts_with("note: ") => {
                 last.text.push_str(text);
