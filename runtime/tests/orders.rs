@@ -44,10 +44,15 @@ fn histories(guest: &mut Guest, calls: [Call; 2]) -> String {
         });
         threads.into_iter().for_each(native::Thread::join);
     });
-    let budget = Budget { samples: 0, sample_ms: 0, exhaustive_ms: 0, bounded_ms: 0, execution_ms: 100 };
+    let budget =
+        Budget { samples: 0, sample_ms: 0, exhaustive_ms: 0, bounded_ms: 0, execution_ms: 100 };
     let setup = Setup { allowed_leaks: Some(2), ..Setup::default() };
     let mut judge = Recorder::default();
-    assert!(Search::new(setup, Mode::Exhaustive, budget).run(&mut InProcess { guest, judge: &mut judge }).is_proved());
+    assert!(
+        Search::new(setup, Mode::Exhaustive, budget)
+            .run(&mut InProcess { guest, judge: &mut judge })
+            .is_proved()
+    );
     judge.0.into_iter().collect::<Vec<_>>().join(", ")
 }
 
@@ -72,11 +77,17 @@ fn calls_lie_in_every_order_that_their_accesses_allow() {
     assert_eq!(histories(guest, [|[x, _]| store(x), |_| 0]), "00 a first, 00 b first");
     assert_eq!(histories(guest, [|[x, _]| store(x), |[x, _]| load(x)]), "00 b first, 01 a first");
     assert_eq!(
-        histories(guest, [|[x, y]| store_and_load(x, y, SeqCst), |[x, y]| store_and_load(y, x, SeqCst)]),
+        histories(
+            guest,
+            [|[x, y]| store_and_load(x, y, SeqCst), |[x, y]| store_and_load(y, x, SeqCst)]
+        ),
         "01 a first, 10 b first, 11 overlap"
     );
     assert_eq!(
-        histories(guest, [|[x, y]| store_and_load(x, y, Relaxed), |[x, y]| store_and_load(y, x, Relaxed)]),
+        histories(
+            guest,
+            [|[x, y]| store_and_load(x, y, Relaxed), |[x, y]| store_and_load(y, x, Relaxed)]
+        ),
         "00 weak, 01 a first, 10 b first, 11 overlap"
     );
 }

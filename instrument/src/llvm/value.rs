@@ -3,8 +3,8 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
+use super::Context;
 use super::api::{self, Ref};
-use super::{Context, c_text, text_of};
 
 /// The index of a function's own attributes.
 pub(super) const FUNCTION: u32 = u32::MAX;

@@ -112,11 +112,18 @@ pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
             if is_barrier { Role::BarrierLock } else { Role::Lock }
         }
         ("std/src/sys/sync/once/futex.rs", "is_completed", Opcode::Load) => {
-            let is_a_call = |it: Frame| in_std(&it.file) == Some("std/src/sync/once.rs") && it.function.starts_with("call_once");
+            let is_a_call = |it: Frame| {
+                in_std(&it.file) == Some("std/src/sync/once.rs")
+                    && it.function.starts_with("call_once")
+            };
             if atomic.frames(context).any(is_a_call) { Role::OnceRecheck } else { Role::OnceCheck }
         }
         ("std/src/sys/sync/once/futex.rs", "call", Opcode::Load) => Role::OnceRecheck,
-        ("std/src/sys/sync/once/futex.rs", _, Opcode::Exchange) if super::atomics::is_relaxed(atomic) => Role::OnceQueue,
+        ("std/src/sys/sync/once/futex.rs", _, Opcode::Exchange)
+            if super::atomics::is_relaxed(atomic) =>
+        {
+            Role::OnceQueue
+        }
         ("std/src/sys/sync/rwlock/futex.rs", "spin_until", Opcode::Load) => Role::LockSpin,
         ("std/src/sys/sync/thread_parking/futex.rs", "park", Opcode::Update) => Role::Park,
         ("std/src/sys/sync/condvar/futex.rs", _, Opcode::Load) => Role::CondvarWait,

@@ -121,8 +121,14 @@ impl Explorer {
         // The heap of code on `Model` is this process's own, which we cannot look through.
         let allowed_leaks = Some(if self.is_instrumented { 0 } else { usize::MAX });
         let endless_timeout_ns = Some(crate::NEVER.as_nanos() as u64);
-        let setup =
-            Setup { input, stall_ns: u64::MAX, endless_timeout_ns, allowed_leaks, weakening, ..Setup::default() };
+        let setup = Setup {
+            input,
+            stall_ns: u64::MAX,
+            endless_timeout_ns,
+            allowed_leaks,
+            weakening,
+            ..Setup::default()
+        };
         let search = Search { seed, lists_sites: true, ..Search::new(setup, mode, budget) };
         let outcome = search.run(&mut InProcess { guest: &mut self.guest, judge });
 

@@ -289,7 +289,9 @@ impl Searching<'_> {
                 failure = Some(self.failure(kind, setup.clone(), schedule, None))
             }
             // No execution that ends has a panic, so the other threads wait in vain for the one that did.
-            (Some(Stop::TooLongAfterPanic(schedule)), _) if tally.executions > 0 && !tally.has_panics => {
+            (Some(Stop::TooLongAfterPanic(schedule)), _)
+                if tally.executions > 0 && !tally.has_panics =>
+            {
                 let setup = Setup { fails_at_a_panic: true, ..setup.clone() };
                 let (mut finding, recipe) = self.failure(FindingKind::Panic, setup, schedule, None);
                 finding.message += ". After that the test does not end";
