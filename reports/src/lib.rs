@@ -28,6 +28,7 @@ mod layout;
 #[cfg(feature = "files")]
 mod markdown;
 mod merge;
+mod outline;
 mod overview;
 mod shares;
 mod text;

@@ -9,7 +9,7 @@ const MOST_BYTES: usize = 900_000;
 /// The report as GitHub-flavoured Markdown, for a CI job's summary.
 pub fn markdown(report: &Report) -> String {
     let verdict = report.verdict.to_string().to_uppercase();
-    let mut facts = vec![overview::tally(report)];
+    let mut facts = vec![overview::tally(report.checks.iter())];
     facts.extend(overview::conditions(report));
     let mut blocks = vec![
         format!("## qverify {}: {verdict}\n", escaped(&report.command)),

@@ -8,14 +8,23 @@ use crate::words;
 /// A run with no more checks than this shows each in full.
 const FEW_CHECKS: usize = 3;
 
-/// Whether the check is one of a long run's passes, which are shown in a line each.
-pub(crate) fn is_brief(report: &Report, check: &Check) -> bool {
-    let is_of_a_run = match report.command.as_str() {
+/// Whether the check is one of a run's many, unlike the one check that judges a file.
+pub(crate) fn is_of_a_run(report: &Report, check: &Check) -> bool {
+    match report.command.as_str() {
         "run" | "check" | "test" => true,
         "report" => check.suite.is_some() || check.is_complete().is_some(),
         _ => false,
-    };
-    is_of_a_run && check.verdict == Verdict::Pass && report.checks.len() > FEW_CHECKS
+    }
+}
+
+/// Whether the report has too many of a run's checks to show each in full.
+pub(crate) fn is_long(report: &Report) -> bool {
+    report.checks.len() > FEW_CHECKS && report.checks.iter().any(|it| is_of_a_run(report, it))
+}
+
+/// Whether the check is one of a long run's passes, which are shown in a line each.
+pub(crate) fn is_brief(report: &Report, check: &Check) -> bool {
+    is_of_a_run(report, check) && check.verdict == Verdict::Pass && report.checks.len() > FEW_CHECKS
 }
 
 /// Whether the check's findings are the proof that a planted fault was caught.
@@ -29,25 +38,25 @@ pub(crate) fn is_planted(check: &Check) -> bool {
 }
 
 /// `3 checks: 2 passed, 1 failed`.
-pub(crate) fn tally(report: &Report) -> String {
+pub(crate) fn tally<'a>(checks: impl Iterator<Item = &'a Check> + Clone) -> String {
     let named = [
         (Verdict::Pass, "passed"),
         (Verdict::Fail, "failed"),
         (Verdict::Inconclusive, "inconclusive"),
     ];
     let parts = named.iter().filter_map(|(verdict, word)| {
-        let count = report.checks.iter().filter(|check| check.verdict == *verdict).count();
-        let reach = if *verdict == Verdict::Pass { reach(report) } else { String::new() };
+        let count = checks.clone().filter(|check| check.verdict == *verdict).count();
+        let reach = if *verdict == Verdict::Pass { reach(checks.clone()) } else { String::new() };
         (count > 0).then(|| format!("{count} {word}{reach}"))
     });
-    let total = words::plural(report.checks.len(), "check");
+    let total = words::plural(checks.clone().count(), "check");
     let parts = parts.collect::<Vec<_>>().join(", ");
     if parts.is_empty() { total } else { format!("{total}: {parts}") }
 }
 
 /// How many of the searches of schedules that passed covered every execution, and how many did not.
-fn reach(report: &Report) -> String {
-    let passes = report.checks.iter().filter(|check| check.verdict == Verdict::Pass);
+fn reach<'a>(checks: impl Iterator<Item = &'a Check>) -> String {
+    let passes = checks.filter(|check| check.verdict == Verdict::Pass);
     let (proved, sampled): (Vec<bool>, Vec<bool>) =
         passes.filter_map(Check::is_complete).partition(|&it| it);
     match (proved.len(), sampled.len()) {
@@ -133,17 +142,20 @@ pub(crate) fn loss_heading(report: &Report, verdict: Verdict) -> &'static str {
 
 /// The losses as a table for each verdict.
 pub(crate) fn loss_tables(report: &Report) -> Vec<Table> {
-    let table = |losses: &[Loss]| {
-        let heading = loss_heading(report, losses[0].verdict);
-        let mut table = Table::new(heading, &["cause", "count", "counted by", "meaning"]);
-        let row = |loss: &Loss| {
-            let Loss { cause, count, meaning, .. } = *loss;
-            vec![cause.to_owned(), count.to_string(), loss.source(report), meaning.to_owned()]
-        };
-        table.rows = losses.iter().map(row).collect();
-        table
-    };
-    losses(report).chunk_by(|one, next| one.verdict == next.verdict).map(table).collect()
+    let verdicts = [Verdict::Fail, Verdict::Inconclusive, Verdict::Pass];
+    verdicts.into_iter().filter_map(|verdict| loss_table(report, verdict)).collect()
+}
+
+/// The losses of the checks with this verdict, if they have any.
+pub(crate) fn loss_table(report: &Report, verdict: Verdict) -> Option<Table> {
+    let heading = loss_heading(report, verdict);
+    let mut table = Table::new(heading, &["cause", "count", "counted by", "meaning"]);
+    for loss in losses(report).iter().filter(|loss| loss.verdict == verdict) {
+        let Loss { cause, count, meaning, .. } = *loss;
+        let count = evidence::grouped(count);
+        table.rows.push(vec![cause.to_owned(), count, loss.source(report), meaning.to_owned()]);
+    }
+    (!table.rows.is_empty()).then_some(table)
 }
 
 /// The planted faults of one suite, and the engines that were set on them.

@@ -33,6 +33,23 @@ pub(crate) fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `a, b and 3 more`: as many of the names as fit in `room` characters, and at least one.
+pub(crate) fn listed(names: &[impl AsRef<str>], room: usize) -> String {
+    let more = |shown: usize| match names.len() - shown {
+        0 => String::new(),
+        rest => format!(" and {rest} more"),
+    };
+    let (mut list, mut shown) = (String::new(), 0);
+    for name in names {
+        let longer = format!("{list}{}{}", if shown == 0 { "" } else { ", " }, name.as_ref());
+        if shown > 0 && longer.chars().count() + more(shown + 1).len() > room {
+            break;
+        }
+        (list, shown) = (longer, shown + 1);
+    }
+    list + &more(shown)
+}
+
 /// `delivered=10 lost=0`.
 pub(crate) fn counts<'a>(counts: impl IntoIterator<Item = (&'a String, &'a u64)>) -> String {
     let pairs = counts.into_iter().map(|(name, count)| format!("{name}={count}"));
@@ -90,7 +107,7 @@ pub(crate) fn interval(span: &Span, unit: TimeUnit) -> String {
 pub(crate) fn catch(catch: Catch) -> &'static str {
     match catch {
         Catch::Caught => "caught",
-        Catch::Missed => "missed",
+        Catch::Missed => "not caught",
         Catch::NotApplicable => "n/a",
     }
 }

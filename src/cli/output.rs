@@ -1,5 +1,5 @@
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ArgMatches;
 use evidence::{Report, Verdict};
@@ -20,11 +20,9 @@ enum Format {
 }
 
 impl Format {
-    /// `html` is the page that the text points to.
-    fn render(self, report: &Report, html: Option<&Path>) -> String {
+    fn render(self, report: &Report, text: reports::Text) -> String {
         match self {
-            // `print` takes the colours out again where they are not wanted.
-            Self::Text => reports::Text { colour: true, html }.report(report),
+            Self::Text => text.report(report),
             Self::Json => reports::json(report),
             Self::Junit => reports::junit(report),
             Self::Markdown => reports::markdown(report),
@@ -41,6 +39,9 @@ pub(super) struct Output {
     /// What to print on standard output
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,
+    /// Print every check with its counts, and every failure
+    #[arg(short, long)]
+    verbose: bool,
     /// The folder for report files
     #[arg(long, value_name = "DIR", default_value = "qverify-out")]
     pub(super) out: PathBuf,
@@ -61,7 +62,10 @@ impl Output {
         // The results are worth printing even when they cannot be saved.
         let saved = Folder::new(&self.out, inputs).save(report);
         let html = self.out.join(HTML_FILE);
-        print(&self.format.render(report, saved.is_ok().then_some(&html)))?;
+        let html = saved.is_ok().then_some(html.as_path());
+        // `print` takes the colours out again where they are not wanted.
+        let text = reports::Text { colour: true, verbose: self.verbose, html };
+        print(&self.format.render(report, text))?;
         saved.map(|()| report.verdict)
     }
 }

@@ -14,6 +14,11 @@ fn the_whole_run_passes_and_ends_with_a_line_for_each_suite() {
     let sandbox = Sandbox::new();
     let run = sandbox.run(&["--profile", "quick", "--deliveries", "500"]);
     assert_eq!((run.status, run.stderr.as_str()), (0, ""), "{}", run.stdout);
+    let fits = run.stdout.lines().all(|line| line.chars().count() <= 120);
+    assert!(fits && run.stdout.lines().count() <= 60, "{}", run.stdout);
+    let verbose =
+        sandbox.run(&["report", "qverify-out/report.json", "--verbose", "--out", "again"]);
+    assert!(verbose.stdout.contains("PASS  pipeline/acceptance"), "{verbose:?}");
     let report: Value = serde_json::from_str(&sandbox.read("qverify-out/report.json")).unwrap();
     let count =
         |suite: &str| checks(&report).iter().filter(|check| check["suite"] == suite).count();

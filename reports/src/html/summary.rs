@@ -16,7 +16,7 @@ pub(super) fn verdict(report: &Report) -> Markup {
     bad.sort_by_key(|(_, check)| std::cmp::Reverse(check.verdict));
     html! {
         header.(report.verdict) {
-            h1 { span.word { (report.verdict) } " " (overview::tally(report)) }
+            h1 { span.word { (report.verdict) } " " (overview::tally(report.checks.iter())) }
             p.quiet {
                 "qverify " (Name(&report.command))
                 @for condition in overview::conditions(report) { " · " (Name(&condition)) }

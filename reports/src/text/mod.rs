@@ -1,5 +1,6 @@
 //! The report as a terminal shows it.
 
+mod brief;
 mod exhibit;
 mod page;
 mod timeline;
@@ -20,6 +21,8 @@ const ID_COLUMN: usize = 56;
 pub struct Text<'a> {
     /// Whether to use ANSI colours. Nothing is said by colour alone.
     pub colour: bool,
+    /// Whether a long run lists every check with its counts, and shows every failure.
+    pub verbose: bool,
     /// The HTML page to point the reader to.
     pub html: Option<&'a Path>,
 }
@@ -28,20 +31,11 @@ impl Text<'_> {
     /// The whole report. It ends with the closing line of each suite.
     pub fn report(&self, report: &Report) -> String {
         let mut page = Page::new(self.colour);
-        let (brief, full): (Vec<&Check>, Vec<&Check>) =
-            report.checks.iter().partition(|check| overview::is_brief(report, check));
-        passes(&mut page, &brief);
-        for faults in overview::faults(report) {
-            exhibit::table(&mut page, &faults.table());
+        if self.is_brief(report) {
+            brief::run(&mut page, report);
+        } else {
+            every_check(&mut page, report);
         }
-        // Failures come last, where a terminal leaves them in view.
-        let (early, late): (Vec<&Check>, Vec<&Check>) =
-            full.iter().partition(|check| check.verdict == Verdict::Pass);
-        early.iter().for_each(|check| in_full(&mut page, check));
-        if report.checks.len() > 1 {
-            overview::loss_tables(report).iter().for_each(|table| exhibit::table(&mut page, table));
-        }
-        late.iter().for_each(|check| in_full(&mut page, check));
         overview::baseline_tables(report).iter().for_each(|table| exhibit::table(&mut page, table));
         self.closing(&mut page, report);
         page.finish()
@@ -54,21 +48,43 @@ impl Text<'_> {
         page.finish()
     }
 
+    fn is_brief(&self, report: &Report) -> bool {
+        !self.verbose && overview::is_long(report)
+    }
+
     fn closing(&self, page: &mut Page, report: &Report) {
         page.gap();
         if let Some(html) = self.html {
-            page.line(&[(DIM, &format!("Report: {}", html.display()))]);
+            let more = if self.is_brief(report) { " (--verbose prints every check)" } else { "" };
+            page.line(&[(DIM, &format!("Report: {}{more}", html.display()))]);
         }
         let conditions = overview::conditions(report).join(", ");
         let conditions =
             if conditions.is_empty() { conditions } else { format!(" ({conditions})") };
         let (style, word) = badge(report.verdict);
-        let tally = format!("  {}", overview::tally(report));
+        let tally = format!("  {}", overview::tally(report.checks.iter()));
         page.line(&[(style, word), (PLAIN, &tally), (DIM, &conditions)]);
         for suite in report.suites() {
             page.line(&[(PLAIN, &suite.to_string())]);
         }
     }
+}
+
+fn every_check(page: &mut Page, report: &Report) {
+    let (brief, full): (Vec<&Check>, Vec<&Check>) =
+        report.checks.iter().partition(|check| overview::is_brief(report, check));
+    passes(page, &brief);
+    for faults in overview::faults(report) {
+        exhibit::table(page, &faults.table());
+    }
+    // Failures come last, where a terminal leaves them in view.
+    let (early, late): (Vec<&Check>, Vec<&Check>) =
+        full.iter().partition(|check| check.verdict == Verdict::Pass);
+    early.iter().for_each(|check| in_full(page, check));
+    if report.checks.len() > 1 {
+        overview::loss_tables(report).iter().for_each(|table| exhibit::table(page, table));
+    }
+    late.iter().for_each(|check| in_full(page, check));
 }
 
 fn badge(verdict: Verdict) -> (Style, &'static str) {
@@ -90,6 +106,7 @@ fn passes(page: &mut Page, checks: &[&Check]) {
         let facts = format!("  {:width$}  {counts}", check.id);
         let summary = format!("{}{}", if counts.is_empty() { "" } else { "  " }, check.summary);
         page.line(&[(style, word), (PLAIN, &facts), (DIM, &summary)]);
+        page.indented(|page| check.notes.iter().for_each(|it| page.paragraph(DIM, "note: ", it)));
     }
 }
 
@@ -100,7 +117,7 @@ fn in_full(page: &mut Page, check: &Check) {
         page.paragraph(PLAIN, "", &check.summary);
         page.paragraph(PLAIN, "", &words::counts(&check.counts));
         for note in &check.notes {
-            page.paragraph(DIM, "note: ", note);
+            page.paragraph(BOLD, "note: ", note);
         }
         for exhibit in &check.exhibits {
             exhibit::any(page, exhibit);

@@ -7,6 +7,8 @@ pub(super) const PLAIN: Style = Style::new();
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 
+/// The width at which [`Page::wrapped`] breaks a line.
+pub(super) const COLUMNS: usize = 120;
 /// A longer cell would push the columns after it out of sight.
 const CELL_CHARACTERS: usize = 300;
 
@@ -45,6 +47,25 @@ impl Page {
             self.line(&[(style, label), (PLAIN, first)]);
         }
         self.indented(|page| lines.for_each(|line| page.line(&[(PLAIN, line)])));
+    }
+
+    /// Text after a lead, broken between words. Its later lines start under its first, or further in.
+    pub(super) fn wrapped(&mut self, lead: &[(Style, &str)], text: &str) {
+        let lead_width: usize = lead.iter().map(|(_, part)| part.chars().count()).sum();
+        let hang = " ".repeat(lead_width.clamp(2, COLUMNS / 2));
+        let (mut lines, mut column) = (vec![String::new()], self.indent + lead_width);
+        for word in text.split_whitespace().map(visible) {
+            let (line, width) = (lines.last_mut().expect("there is a line"), word.chars().count());
+            if column + width <= COLUMNS || column <= self.indent + hang.len() {
+                *line += &format!("{word} ");
+            } else {
+                lines.push(format!("{word} "));
+                column = self.indent + hang.len();
+            }
+            column += width + 1;
+        }
+        self.line(&[lead, &[(PLAIN, &lines[0])]].concat());
+        lines[1..].iter().for_each(|line| self.line(&[(PLAIN, &hang), (PLAIN, line)]));
     }
 
     /// One empty line, unless there is one already.

@@ -1,5 +1,6 @@
 //! Every format, on reports that hold one of everything.
 
+mod brief;
 mod formats;
 mod merge;
 mod sample;

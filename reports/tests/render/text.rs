@@ -4,7 +4,7 @@ use reports::Text;
 use crate::sample;
 
 #[test]
-fn a_run_lists_passes_then_faults_losses_failures_and_suites() {
+fn a_verbose_run_lists_passes_then_faults_losses_failures_and_suites() {
     let expected = "\
 PASS  stress/ring     delivered=10  what it checks
 PASS  pipeline/stall  drop_new=4 lost=5  what it checks
@@ -12,7 +12,7 @@ PASS  pipeline/burst  drop_new=3  what it checks
 
 Planted faults in queue: 1 of 1 caught
   fault               loom    threads
-  planted/queue/weak  caught  missed
+  planted/queue/weak  caught  not caught
 
 Missed and lost in checks that failed
   cause  count  counted by        meaning
@@ -43,7 +43,7 @@ FAIL  5 checks: 4 passed, 1 failed
 queue: 3 checks, 1 failures; delivered=10
 pipeline: 2 checks, 0 failures
 ";
-    let text = Text::default().report(&sample::run());
+    let text = Text { verbose: true, ..Text::default() }.report(&sample::run());
     assert_eq!(text, expected, "\n{text}");
 }
 
