@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use evidence::{Check, FindingKind, InputError, SavedFailure, Verdict};
+use evidence::{Check, Finding, FindingKind, InputError, SavedFailure, Verdict};
 use serde::de::DeserializeOwned;
 use stress::StressBudget;
 
@@ -35,9 +35,15 @@ pub fn save(check: &mut Check, folder: &Path, package: Option<&Path>) -> io::Res
         let mut staged = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
         writeln!(staged, "{}", serde_json::to_string_pretty(&saved)?)?;
         staged.persist(&path)?;
-        finding.replay = Some(replay_command(&path, None));
+        set_replay(finding, replay_command(&path, None));
     }
     Ok(())
+}
+
+/// Gives a finding the command that replays it from the current folder, and the way to that folder.
+pub fn set_replay(finding: &mut Finding, command: String) {
+    finding.replay = Some(command);
+    finding.replay_from = std::env::current_dir().ok().map(|here| format!("cd {}", quoted(&here)));
 }
 
 /// The command that replays `file`, on `package` if one is given, fit to be pasted into a shell.

@@ -6,7 +6,8 @@ use device::{Event, Loss, Miss};
 
 use crate::board::BoardEvent;
 use crate::harness::{Record, Totals};
-use crate::scenario::{Scenario, time};
+use crate::outcome::time;
+use crate::scenario::Scenario;
 
 /// A loss that is too large for a run to pass merely because no limit names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

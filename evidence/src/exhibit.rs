@@ -26,13 +26,21 @@ pub struct Table {
     pub columns: Vec<String>,
     /// A cell for each column.
     pub rows: Vec<Vec<String>>,
+    /// The indices of the rows that show what went wrong, such as those of late tasks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marked: Vec<usize>,
 }
 
 impl Table {
     /// A table with no rows yet.
     pub fn new(title: impl Into<String>, columns: &[&str]) -> Self {
         let columns = columns.iter().map(|&column| column.to_owned()).collect();
-        Self { title: title.into(), columns, rows: Vec::new() }
+        Self { title: title.into(), columns, rows: Vec::new(), marked: Vec::new() }
+    }
+
+    /// Marks the row that was added last, if it shows what went wrong.
+    pub fn mark_last_if(&mut self, is_wrong: bool) {
+        self.marked.extend(self.rows.len().checked_sub(1).filter(|_| is_wrong));
     }
 }
 
@@ -41,7 +49,8 @@ impl Table {
 pub struct BarChart {
     /// What it shows.
     pub title: String,
-    /// The unit of the values, such as `M items/s`.
+    /// The unit of the values: a rate such as `M items/s`, of which more is better, or a time such
+    /// as `ns`, of which less is.
     pub unit: String,
     /// The bars, in the order in which they are drawn.
     pub bars: Vec<Bar>,
@@ -78,6 +87,20 @@ pub struct TimeChart {
     pub states: Vec<(u64, String)>,
     /// Things that happened, drawn in a row for each name.
     pub events: Vec<Event>,
+    /// The times during which faults were injected, drawn in a row for each name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub windows: Vec<Window>,
+}
+
+/// A time during which a fault was injected, on a [`TimeChart`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Window {
+    /// The fault.
+    pub name: String,
+    /// When it began.
+    pub start: u64,
+    /// When it was over.
+    pub end: u64,
 }
 
 /// A number that changes over time.
@@ -87,6 +110,9 @@ pub struct Series {
     pub name: String,
     /// (time, value); each holds until the next.
     pub points: Vec<(u64, u64)>,
+    /// The most that it can be, which it is drawn against. Without one it is drawn against its peak.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<u64>,
 }
 
 /// Something that happened on a [`TimeChart`].

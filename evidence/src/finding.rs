@@ -28,6 +28,9 @@ pub struct Finding {
     /// The command that reproduces it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
+    /// The command that changes to the folder from which `replay` names its files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay_from: Option<String>,
 }
 
 impl Finding {
@@ -41,6 +44,7 @@ impl Finding {
             timeline: None,
             recipe: None,
             replay: None,
+            replay_from: None,
         }
     }
 

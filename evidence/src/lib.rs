@@ -35,7 +35,7 @@ pub use check::{Catch, Check, Counts, LOSS_CAUSES};
 pub use coverage::{Share, proved};
 pub use digits::grouped;
 pub use engine::Engine;
-pub use exhibit::{Bar, BarChart, Event, Exhibit, Series, Table, TimeChart};
+pub use exhibit::{Bar, BarChart, Event, Exhibit, Series, Table, TimeChart, Window};
 pub use finding::{Finding, SavedFailure};
 pub use input_error::InputError;
 pub use kind::FindingKind;

@@ -1,6 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::grouped;
+
 /// What the times of a [`Timeline`] or a chart count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -13,6 +15,30 @@ pub enum TimeUnit {
     Nanoseconds,
     /// Milliseconds.
     Milliseconds,
+}
+
+impl TimeUnit {
+    /// A time as every report writes it: exactly, in the largest unit that it fills.
+    ///
+    /// ```
+    /// assert_eq!(evidence::TimeUnit::Milliseconds.format(5_050), "5.05 s");
+    /// assert_eq!(evidence::TimeUnit::Milliseconds.format(86_400_000), "86,400 s");
+    /// ```
+    pub fn format(self, value: u64) -> String {
+        let scales: &[(u32, &str)] = match self {
+            Self::Steps | Self::Ticks => &[],
+            Self::Nanoseconds => &[(9, "s"), (6, "ms"), (3, "µs"), (0, "ns")],
+            Self::Milliseconds => &[(3, "s"), (0, "ms")],
+        };
+        let Some(&(digits, name)) = scales.iter().find(|(digits, _)| value >= 10u64.pow(*digits))
+        else {
+            return value.to_string();
+        };
+        let scale = 10u64.pow(digits);
+        let fraction = format!(".{:01$}", value % scale, digits as usize);
+        let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
+        format!("{}{fraction} {name}", grouped(value / scale))
+    }
 }
 
 /// Who did what, and when: a lane for each thread or task.
@@ -49,6 +75,9 @@ pub struct Span {
     /// Where it comes from, such as a source line or the line of an input file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// The text of the source line that `detail` names.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// Whether it is what went wrong.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub marked: bool,
@@ -57,6 +86,6 @@ pub struct Span {
 impl Span {
     /// An unmarked span with no detail.
     pub fn new(lane: usize, start: u64, end: Option<u64>, label: impl Into<String>) -> Self {
-        Self { lane, start, end, label: label.into(), detail: None, marked: false }
+        Self { lane, start, end, label: label.into(), detail: None, source: None, marked: false }
     }
 }

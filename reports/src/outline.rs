@@ -1,6 +1,6 @@
 //! A long run in outline: its subjects, its distinct faults, and how far its checks reached.
 
-use evidence::{Check, Engine, Finding, Report, Verdict};
+use evidence::{Check, Engine, Report, Verdict};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::overview::{self, is_planted};
@@ -87,12 +87,6 @@ pub(crate) struct Failure<'a> {
     pub(crate) others: Vec<Placed<'a>>,
 }
 
-impl Failure<'_> {
-    pub(crate) fn finding(&self) -> Option<&Finding> {
-        self.shown.1.findings.first()
-    }
-}
-
 /// The failed checks, with those joined that have the same subject and the same kinds of finding.
 pub(crate) fn failures(report: &Report) -> Vec<Failure<'_>> {
     let mut alike = IndexMap::<_, Vec<Placed>>::new();
@@ -171,6 +165,10 @@ fn gaps(report: &Report) -> Vec<(String, Vec<String>)> {
         let reason = "Run on real threads only, with no search of schedules";
         gaps.entry(reason.to_owned()).or_default().push(subject.to_owned());
     }
+    let lacks_calls = |check: &&Check| check.counts.get("undeclared").is_some_and(|&it| it > 0);
+    for check in report.checks.iter().filter(lacks_calls).filter(|_| report.command != "run") {
+        gaps.insert(format!("{}: {}", Id::of(check).subject, check.summary), Vec::new());
+    }
     if has_objects {
         let limit = "Faults that need more threads or other calls than the generated scripts have";
         gaps.insert(limit.to_owned(), Vec::new());
@@ -193,6 +191,7 @@ pub(crate) fn notes(report: &Report) -> Vec<(&str, Vec<&str>)> {
         Some(suite) => suite == "queue" && !is_planted(check),
     };
     let passes = report.checks.iter().filter(|check| overview::is_brief(report, check));
+    let passes = passes.filter(|check| !overview::is_worth_showing(report, check));
     for check in passes.filter(|check| report.command == "check" || is_the_users(check)) {
         check.notes.iter().for_each(|note| notes.entry(note).or_default().push(&check.id));
     }

@@ -1,6 +1,6 @@
 //! What every format says about a report as a whole.
 
-use evidence::{Catch, Check, LOSS_CAUSES, Report, Table, Verdict};
+use evidence::{Catch, Check, FindingKind, LOSS_CAUSES, Report, Table, Verdict};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::words;
@@ -15,6 +15,13 @@ pub(crate) fn is_of_a_run(report: &Report, check: &Check) -> bool {
         "report" => check.suite.is_some() || check.is_complete().is_some(),
         _ => false,
     }
+}
+
+/// Whether a check that did not fail is shown in full even in a long report: one that judges a file,
+/// or one with a table about the user's code, such as the atomics that no race reached.
+pub(crate) fn is_worth_showing(report: &Report, check: &Check) -> bool {
+    let has_a_table = report.command == "check" && !check.exhibits.is_empty();
+    check.verdict != Verdict::Fail && (has_a_table || !is_of_a_run(report, check))
 }
 
 /// Whether the report has too many of a run's checks to show each in full.
@@ -88,27 +95,38 @@ pub(crate) struct Loss<'a> {
     pub(crate) count: u64,
     pub(crate) verdict: Verdict,
     group: &'a str,
-    /// The positions in the report of the checks that counted it.
-    pub(crate) checks: Vec<usize>,
+    /// The positions in the report of the checks that counted it, each with its count.
+    pub(crate) checks: Vec<(usize, u64)>,
 }
 
 impl Loss<'_> {
     /// The check that counted it, or the suite if several did.
     pub(crate) fn source(&self, report: &Report) -> String {
         match self.checks[..] {
-            [only] => report.checks[only].id.clone(),
+            [(only, _)] => report.checks[only].id.clone(),
             _ => format!("{} ({} checks)", self.group, self.checks.len()),
         }
     }
+}
+
+/// The one loss that a check reports in findings, and not in a count.
+const LOST_UPDATE: (&str, &str) = ("lost-update", "ways found for one write to undo another");
+
+fn counted(check: &Check, cause: &str) -> Option<u64> {
+    if cause != LOST_UPDATE.0 {
+        return check.counts.get(cause).copied();
+    }
+    let found = check.findings.iter().filter(|finding| finding.kind == FindingKind::LostUpdate);
+    (check.verdict == Verdict::Fail).then(|| found.count() as u64)
 }
 
 /// Everything missed or lost, worst verdict first. Checks that pass provoke losses on purpose, so
 /// figures are added up only within one cause, one suite and one verdict.
 pub(crate) fn losses(report: &Report) -> Vec<Loss<'_>> {
     let mut losses = IndexMap::new();
-    for (cause, meaning) in LOSS_CAUSES {
+    for (cause, meaning) in LOSS_CAUSES.into_iter().chain([LOST_UPDATE]) {
         for (position, check) in report.checks.iter().enumerate() {
-            let Some(&count @ 1..) = check.counts.get(cause) else { continue };
+            let Some(count @ 1..) = counted(check, cause) else { continue };
             let group = check.suite.as_deref().unwrap_or(&check.id);
             let verdict = check.verdict;
             let loss = losses.entry((cause, group, verdict)).or_insert_with(|| Loss {
@@ -120,7 +138,7 @@ pub(crate) fn losses(report: &Report) -> Vec<Loss<'_>> {
                 checks: Vec::new(),
             });
             loss.count = loss.count.saturating_add(count);
-            loss.checks.push(position);
+            loss.checks.push((position, count));
         }
     }
     let mut losses: Vec<Loss> = losses.into_values().collect();

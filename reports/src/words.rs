@@ -1,6 +1,6 @@
 //! The wording of names, numbers and times, which every format shares.
 
-use evidence::{Catch, Counts, Span, TimeUnit};
+use evidence::{BarChart, Catch, Counts, Span, TimeUnit, grouped};
 
 /// `text` on one line, with each character that would steer a terminal, reverse the reading order
 /// or break XML spelled out as an escape such as `\u{1b}`.
@@ -30,7 +30,7 @@ pub(crate) fn clipped(text: &str, limit: usize) -> String {
 
 /// `1 check`, `2 checks`.
 pub(crate) fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// `a, b and 3 more`: as many of the names as fit in `room` characters, and at least one.
@@ -68,6 +68,9 @@ pub(crate) fn brief_counts(all: &Counts) -> String {
 
 /// A measurement to three significant digits, or whole if it has more before the point.
 pub(crate) fn measurement(value: f64) -> String {
+    if value >= 999.5 {
+        return grouped(value.round() as u64);
+    }
     let decimals = match value.abs() {
         size if size == 0.0 || size >= 99.95 => 0,
         9.995.. => 1,
@@ -77,20 +80,14 @@ pub(crate) fn measurement(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
+/// Which way a chart's bars are better.
+pub(crate) fn direction(chart: &BarChart) -> &'static str {
+    if chart.unit.ends_with("/s") { "higher is better" } else { "lower is better" }
+}
+
 /// A time with its unit, exactly.
 pub(crate) fn time(value: u64, unit: TimeUnit) -> String {
-    let scales: &[(u32, &str)] = match unit {
-        TimeUnit::Steps | TimeUnit::Ticks => &[],
-        TimeUnit::Nanoseconds => &[(9, "s"), (6, "ms"), (3, "µs"), (0, "ns")],
-        TimeUnit::Milliseconds => &[(3, "s"), (0, "ms")],
-    };
-    let Some(&(digits, name)) = scales.iter().find(|(digits, _)| value >= 10u64.pow(*digits))
-    else {
-        return value.to_string();
-    };
-    let scale = 10u64.pow(digits);
-    let fraction = format!(".{:01$}", value % scale, digits as usize);
-    format!("{}{} {name}", value / scale, fraction.trim_end_matches('0').trim_end_matches('.'))
+    unit.format(value)
 }
 
 /// When a span ran: `3`, `3..7` or `3..`.
@@ -148,6 +145,6 @@ mod tests {
     #[test]
     fn measurements_keep_three_digits() {
         let shown = [0.0, 0.1234, 1.234, 12.34, 99.99, 1234.5].map(measurement);
-        assert_eq!(shown, ["0", "0.123", "1.23", "12.3", "100", "1234"]);
+        assert_eq!(shown, ["0", "0.123", "1.23", "12.3", "100", "1,235"]);
     }
 }

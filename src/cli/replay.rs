@@ -73,7 +73,7 @@ pub(super) fn run(Args { file, package, output }: Args) -> Result<Verdict, Error
             saved.replay(&target).map_err(|fault| source.refuse(&fault))?
         }
     };
-    check.findings.iter_mut().for_each(|finding| finding.replay = Some(replay.clone()));
+    check.findings.iter_mut().for_each(|finding| failures::set_replay(finding, replay.clone()));
     output.emit(&Report::new("replay", vec![check]))
 }
 

@@ -151,7 +151,7 @@ impl Script {
                     if wrap_ms == 0 {
                         let mut chart = Chart::new(scenario.duration_ms);
                         records.iter().for_each(|record| chart.add(record));
-                        check.exhibit(chart.finish());
+                        check.exhibit(chart.finish(&scenario));
                     }
                 }
                 Err(violation) => _ = check.fail(violation.finding()),

@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, fmt};
 use device::{Command, Event, Fault, Loss, Message, Miss};
 use evidence::Table;
 
-use crate::scenario::{FaultKind, Measure, Scenario, time};
+use super::time;
+use crate::scenario::{FaultKind, Measure, Scenario};
 use crate::{board::BoardEvent, harness::Record};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,12 +118,7 @@ impl<'a> Causes<'a> {
             Table::new("What was lost or missed", &["counter", "count", "first at", "why"]);
         table.rows.extend(tallies.into_iter().map(
             |((name, reason), Tally { count, first_ms })| {
-                vec![
-                    name.to_string(),
-                    count.to_string(),
-                    time(*first_ms).to_string(),
-                    reason.to_string(),
-                ]
+                vec![name.to_string(), count.to_string(), time(*first_ms), reason.to_string()]
             },
         ));
         Some(table).filter(|table| !table.rows.is_empty())

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use device::{Event, State};
-use evidence::{Series, TimeChart, TimeUnit};
+use evidence::{Series, TimeChart, TimeUnit, Window};
 
-use crate::{board::BoardEvent, harness::Record};
+use crate::board::{BoardEvent, Schedule};
+use crate::harness::Record;
+use crate::scenario::{Keyword, Scenario};
 
 const MAX_SLICES: u64 = 500;
 
@@ -80,7 +82,23 @@ impl Chart {
         }
     }
 
-    pub(crate) fn finish(mut self) -> TimeChart {
+    /// When each kind of fault held. Windows that are less than a slice apart are joined.
+    fn windows(&self, scenario: &Scenario) -> Vec<Window> {
+        let mut schedule = Schedule::new(scenario);
+        let mut kinds = BTreeMap::<&str, Vec<Window>>::new();
+        while let Some(next) = schedule.open_next(self.duration_ms - 1) {
+            let (name, start) = (next.kind.name(), next.start_ms);
+            let end = next.end_ms.min(self.duration_ms);
+            let windows = kinds.entry(name).or_default();
+            match windows.last_mut().filter(|last| start < last.end + self.slice_ms) {
+                Some(last) => last.end = last.end.max(end),
+                None => windows.push(Window { name: name.to_owned(), start, end }),
+            }
+        }
+        kinds.into_values().flatten().collect()
+    }
+
+    pub(crate) fn finish(mut self, scenario: &Scenario) -> TimeChart {
         self.reach(self.duration_ms - 1);
         self.enter(self.duration_ms, self.state);
         let (mut points, mut states, mut at_ms) = (Vec::new(), Vec::new(), 0);
@@ -104,9 +122,14 @@ impl Chart {
             title: "Depth, state and losses".to_owned(),
             unit: TimeUnit::Milliseconds,
             end: self.duration_ms,
-            series: vec![Series { name: "queue depth".to_owned(), points }],
+            series: vec![Series {
+                name: "queue depth".to_owned(),
+                points,
+                capacity: Some(scenario.capacity as u64),
+            }],
             states,
             events,
+            windows: self.windows(scenario),
         }
     }
 }

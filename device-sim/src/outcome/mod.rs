@@ -31,6 +31,11 @@ pub struct Outcome<'a> {
     chart: Chart,
 }
 
+/// A time as reports write it.
+pub(crate) fn time(ms: u64) -> String {
+    evidence::TimeUnit::Milliseconds.format(ms)
+}
+
 /// Runs the device on a scenario, in virtual time.
 pub fn simulate(scenario: &Scenario) -> Outcome<'_> {
     let histogram = || Histogram::new(3).expect("three digits are within the limit of five");

@@ -2,8 +2,8 @@ use device::Loss;
 use evidence::{Check, Finding, FindingKind, Table};
 use hdrhistogram::Histogram;
 
-use super::Outcome;
-use crate::scenario::{Keyword, time};
+use super::{Outcome, time};
+use crate::scenario::Keyword;
 
 impl Outcome<'_> {
     /// The counts, the verdict against the scenario's limits, and the exhibits that explain them.
@@ -25,7 +25,7 @@ impl Outcome<'_> {
         if !self.latencies_ms.is_empty() {
             check.exhibit(self.age_table());
         }
-        check.exhibit(self.chart.finish());
+        check.exhibit(self.chart.finish(self.scenario));
         check
     }
 

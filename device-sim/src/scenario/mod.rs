@@ -9,7 +9,7 @@ use device::{Config, Message};
 
 pub(crate) use fault::{FaultKind, Injection, NEVER, Recurrence};
 pub(crate) use limits::{Limits, Measure};
-pub(crate) use value::{Keyword, time};
+pub(crate) use value::Keyword;
 
 /// Whether the loop runs while a frame is on the bus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

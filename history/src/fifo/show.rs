@@ -43,6 +43,7 @@ impl Violation {
                 end: (!call.op.is_pending()).then_some(call.end),
                 label: schedule.label(slot),
                 detail: Some(detail),
+                source: None,
                 marked: slot == self.culprit,
             }
         };

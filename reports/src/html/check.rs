@@ -1,14 +1,15 @@
-use evidence::{Check, Finding};
+use evidence::{Check, Finding, Verdict, grouped};
 use maud::{Markup, html};
 
 use super::{Name, badge, exhibit, lines, timeline};
 use crate::{overview, words};
 
-pub(super) fn in_full(position: usize, check: &Check) -> Markup {
+/// `notes` are those that the page has not shown already.
+pub(super) fn in_full(position: usize, check: &Check, notes: &[String]) -> Markup {
     html! {
         article id={ "check-" (position) } {
             h2 { (badge(check.verdict)) " " (Name(&check.id)) }
-            (body(check))
+            (body(check, notes))
         }
     }
 }
@@ -18,27 +19,30 @@ pub(super) fn folded(position: usize, check: &Check) -> Markup {
     html! {
         details.check {
             summary {
-                (Name(&check.id)) " " code.quiet { (Name(&words::brief_counts(&check.counts))) }
+                @if check.verdict != Verdict::Pass { (badge(check.verdict)) " " }
+                (Name(&check.id)) " " span.quiet { (Name(&check.summary)) }
             }
-            div id={ "check-" (position) } { (body(check)) }
+            div id={ "check-" (position) } { (body(check, &check.notes)) }
         }
     }
 }
 
-fn body(check: &Check) -> Markup {
+fn body(check: &Check, notes: &[String]) -> Markup {
     html! {
         p { (lines(&check.summary)) }
+        @for note in notes { p.note { (lines(note)) } }
+        @for found in &check.findings { (finding(found, overview::is_caught(check))) }
+        @for shown in &check.exhibits { (exhibit::any(shown)) }
         @if !check.counts.is_empty() {
             p.counts {
                 @for (name, &count) in &check.counts {
-                    span.loss[count > 0 && words::is_loss(name)] { (Name(name)) " " b { (count) } }
+                    span.loss[count > 0 && words::is_loss(name)] {
+                        (Name(name)) " " b { (grouped(count)) }
+                    }
                     " "
                 }
             }
         }
-        @for found in &check.findings { (finding(found, overview::is_caught(check))) }
-        div.exhibits { @for shown in &check.exhibits { (exhibit::any(shown)) } }
-        @for note in &check.notes { p.note { (lines(note)) } }
     }
 }
 
@@ -51,7 +55,11 @@ fn finding(finding: &Finding, is_proof: bool) -> Markup {
             }
             @if let Some(shown) = &finding.timeline { (timeline::figure(shown)) }
             @if let Some(replay) = &finding.replay {
-                p.replay { span.quiet { "Replay " } code { (Name(replay)) } }
+                p.quiet { "To run it again:" }
+                code.replay {
+                    @if let Some(change_folder) = &finding.replay_from { (Name(change_folder)) br; }
+                    (Name(replay))
+                }
             }
         }
     }

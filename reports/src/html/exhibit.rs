@@ -1,9 +1,9 @@
-use evidence::{BarChart, Exhibit, Table, TimeChart};
+use evidence::{Bar, BarChart, Exhibit, Table, TimeChart, grouped};
 use maud::{Markup, html};
 
-use super::{Name, percent, timeline};
+use super::{Name, axis, percent, timeline};
 use crate::layout::{self, Strip, StripKind};
-use crate::words::{is_loss, is_numeric_column, measurement};
+use crate::words::{direction, is_loss, is_numeric_column, measurement};
 
 /// About a pixel each.
 const CHART_COLUMNS: usize = 1000;
@@ -30,10 +30,17 @@ pub(super) fn rows(table: &Table) -> Markup {
                         th.number[numeric] { (Name(name)) }
                     }
                 }
-                @for row in &table.rows {
-                    tr {
+                @for (index, row) in table.rows.iter().enumerate() {
+                    tr.marked[table.marked.contains(&index)] {
                         @for (column, cell) in row.iter().enumerate() {
-                            td.number[is_numeric.get(column) == Some(&true)] { (Name(cell)) }
+                            @let is_figure = is_numeric.get(column) == Some(&true);
+                            td.number[is_figure] {
+                                // The first column names its row, even if with a number.
+                                @match cell.parse() {
+                                    Ok(count @ 1000..) if is_figure && column > 0 => (grouped(count)),
+                                    _ => (Name(cell)),
+                                }
+                            }
                         }
                     }
                 }
@@ -43,26 +50,35 @@ pub(super) fn rows(table: &Table) -> Markup {
 }
 
 fn bar_chart(chart: &BarChart) -> Markup {
-    // One wild repeat must not flatten every bar, so a whisker may run off the scale.
-    let most = |of: fn(&evidence::Bar) -> f64| chart.bars.iter().map(of).fold(0.0, f64::max);
-    let scale = most(|bar| bar.high.max(bar.value)).min(most(|bar| bar.value) * 1.5);
+    // One wild repeat must not flatten every bar, so a whisker may run off the scale, as an arrow.
+    let most = |of: fn(&Bar) -> f64| chart.bars.iter().map(of).fold(0.0, f64::max);
+    let scale = most(|bar| bar.high.max(bar.value)).min(most(|bar| bar.value) * 2.0);
     html! {
-        figure.half {
-            figcaption { (Name(&chart.title)) " " span.quiet { (Name(&chart.unit)) } }
+        figure {
+            figcaption {
+                (Name(&chart.title)) " "
+                span.quiet {
+                    (Name(&chart.unit)) ", " (direction(chart)) "; the median, then its spread"
+                }
+            }
             div.bars {
                 @for bar in &chart.bars {
-                    @let spread = format!("{} to {}", measurement(bar.low), measurement(bar.high));
-                    span { (Name(&bar.label)) }
-                    div.track title=(spread) {
+                    span.label { (Name(&bar.label)) }
+                    div.track {
                         div.bar style={ "width:" (percent(bar.value, scale)) } {}
-                        div.whisker style={
+                        div.whisker.cut[bar.high > scale] style={
                             "left:" (percent(bar.low, scale))
                             ";right:" (percent(scale - bar.high, scale))
                         } {}
                     }
-                    b.number { (measurement(bar.value)) }
-                    span.quiet { (Name(bar.remark.as_deref().unwrap_or(""))) }
+                    span.number {
+                        b { (measurement(bar.value)) }
+                        " (" (measurement(bar.low)) " to " (measurement(bar.high)) ")"
+                    }
+                    span.remark.quiet { (Name(bar.remark.as_deref().unwrap_or(""))) }
                 }
+                span {}
+                (axis::of_measurements(scale))
             }
         }
     }
@@ -76,6 +92,7 @@ fn time_chart(chart: &TimeChart) -> Markup {
                 @for strip in layout::strips(chart, CHART_COLUMNS) {
                     @let class = match strip.kind {
                         StripKind::Series => "series",
+                        StripKind::Fault => "fault",
                         StripKind::State => "state",
                         StripKind::Event if is_loss(strip.name) => "event loss",
                         StripKind::Event => "event",
@@ -86,7 +103,8 @@ fn time_chart(chart: &TimeChart) -> Markup {
                         path d=(outline(&strip)) {}
                     }
                 }
-                (timeline::axis(0, chart.end, chart.unit))
+                span {}
+                (axis::of_times(0, chart.end, chart.unit))
             }
         }
     }

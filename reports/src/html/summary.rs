@@ -1,40 +1,89 @@
 //! What the page opens with.
 
-use evidence::{Report, Verdict};
+use evidence::{Check, Report, Verdict, grouped};
 use maud::{Markup, html};
 
-use super::{Name, badge, link};
+use super::{Name, badge, lines, link};
+use crate::outline::{self, Failure};
 use crate::overview::{self, Loss};
 use crate::words;
 
-/// The header links to no more of the checks that did not pass than this.
-const MOST_LINKS: usize = 8;
+/// The header tells of no more faults than this.
+const MOST_FAULTS: usize = 8;
+/// A longer message is cut in the header. Its check has all of it.
+const MESSAGE_CHARACTERS: usize = 300;
 
-pub(super) fn verdict(report: &Report) -> Markup {
-    let mut bad: Vec<_> =
-        report.checks.iter().enumerate().filter(|(_, c)| c.verdict != Verdict::Pass).collect();
-    bad.sort_by_key(|(_, check)| std::cmp::Reverse(check.verdict));
+/// The verdict, what went wrong, and the notes of a report's only check, which hold its cure.
+pub(super) fn answer(report: &Report, failures: &[Failure]) -> Markup {
+    let only = if let [only] = &report.checks[..] { Some(only) } else { None };
     html! {
         header.(report.verdict) {
-            h1 { span.word { (report.verdict) } " " (overview::tally(report.checks.iter())) }
+            h1 {
+                span.word { (report.verdict) } " "
+                @match only {
+                    Some(check) => (Name(&check.id)),
+                    None => (overview::tally(report.checks.iter())),
+                }
+            }
+            @for failure in failures.iter().take(MOST_FAULTS) { (fault(failure, only.is_none())) }
+            @if failures.len() > MOST_FAULTS {
+                p { "and " (failures.len() - MOST_FAULTS) " more below" }
+            }
+            @for note in only.iter().flat_map(|check| &check.notes) { p.note { (lines(note)) } }
             p.quiet {
                 "qverify " (Name(&report.command))
                 @for condition in overview::conditions(report) { " · " (Name(&condition)) }
             }
-            div.suites { @for suite in report.suites() { code { (Name(&suite.to_string())) } } }
-            @if report.checks.len() > 1 && !bad.is_empty() {
-                ul {
-                    @for (position, check) in bad.iter().take(MOST_LINKS) {
-                        @let why = check.findings.first().map(|finding| &finding.message);
-                        li {
-                            (badge(check.verdict)) " " (link(*position, &check.id)) " "
-                            @if let Some(why) = why.or(check.notes.last()) {
-                                span.quiet { (Name(&words::clipped(why, 140))) }
-                            }
-                        }
-                    }
-                    @if bad.len() > MOST_LINKS {
-                        li.quiet { "and " (bad.len() - MOST_LINKS) " more below" }
+        }
+    }
+}
+
+fn fault(failure: &Failure, is_one_of_many: bool) -> Markup {
+    let (position, Check { id, findings, .. }) = failure.shown;
+    html! {
+        @for finding in findings.iter().take(MOST_FAULTS) {
+            p.message {
+                b { (Name(finding.kind.name())) } " "
+                @if is_one_of_many { (link(position, id)) ": " }
+                (lines(&words::clipped(&finding.message, MESSAGE_CHARACTERS)))
+            }
+        }
+    }
+}
+
+/// What was proved, what was only sampled and what was not covered.
+pub(super) fn reach(report: &Report) -> Markup {
+    html! {
+        @for list in outline::reach(report) {
+            h2 { (list.title) " " span.quiet { (list.meaning) } }
+            ul {
+                @for (lead, names) in &list.entries {
+                    li { b { (Name(lead)) } " " (Name(&names.join(", "))) }
+                }
+            }
+        }
+        @let notes = outline::notes(report);
+        @if !notes.is_empty() {
+            h2 { "Notes" }
+            ul { @for (note, ids) in notes { li { b { (Name(&words::listed(&ids, 80))) } " " (lines(note)) } } }
+        }
+    }
+}
+
+/// A line for each subject, which opens to its checks. Those at `shown` are on the page in full.
+pub(super) fn subjects(report: &Report, shown: &[usize]) -> Markup {
+    html! {
+        @for subject in outline::subjects(report) {
+            details.subject {
+                summary {
+                    (badge(subject.verdict())) " " b { (Name(subject.name)) } " "
+                    span.quiet { (Name(&subject.outcome())) }
+                }
+                @for &(position, check) in &subject.checks {
+                    @if shown.contains(&position) {
+                        p.check { (badge(check.verdict)) " " (link(position, &check.id)) }
+                    } @else {
+                        (super::check::folded(position, check))
                     }
                 }
             }
@@ -42,27 +91,31 @@ pub(super) fn verdict(report: &Report) -> Markup {
     }
 }
 
-pub(super) fn losses(report: &Report) -> Markup {
-    let losses = overview::losses(report);
-    let absent = overview::absent_causes(report);
+/// Tiles for the losses of the checks whose verdict is chosen.
+pub(super) fn losses(report: &Report, is_chosen: impl Fn(Verdict) -> bool) -> Markup {
+    let mut losses = overview::losses(report);
+    losses.retain(|loss| is_chosen(loss.verdict));
     html! {
         @for alike in losses.chunk_by(|one, next| one.verdict == next.verdict) {
-            section {
-                h2 { (overview::loss_heading(report, alike[0].verdict)) }
-                div.tiles {
-                    @for cause in alike.chunk_by(|one, next| one.cause == next.cause) {
-                        (tile(report, cause))
-                    }
+            h2 { (overview::loss_heading(report, alike[0].verdict)) }
+            div.tiles {
+                @for cause in alike.chunk_by(|one, next| one.cause == next.cause) {
+                    (tile(report, cause))
                 }
             }
         }
+    }
+}
+
+/// The causes of loss that were counted and did not occur.
+pub(super) fn absent_losses(report: &Report) -> Markup {
+    let absent = overview::absent_causes(report);
+    html! {
         @if !absent.is_empty() {
-            section {
-                @if losses.is_empty() && report.verdict == Verdict::Pass {
-                    h2 { "Nothing was missed or lost" }
-                }
-                p.quiet { "Zero in every check that counts them: " code { (absent.join(", ")) } }
+            @if overview::losses(report).is_empty() && report.verdict == Verdict::Pass {
+                h2 { "Nothing was missed or lost" }
             }
+            p.quiet { "Zero in every check that counts them: " code { (absent.join(", ")) } }
         }
     }
 }
@@ -75,15 +128,15 @@ fn tile(report: &Report, losses: &[Loss]) -> Markup {
             p.quiet { (losses[0].meaning) }
             @for loss in losses {
                 @if report.checks.len() == 1 {
-                    div.figure { b { (loss.count) } }
-                } @else if let [only] = loss.checks[..] {
-                    div.figure { b { (loss.count) } " " (link(only, &loss.source(report))) }
+                    div.figure { b { (grouped(loss.count)) } }
+                } @else if let [(only, _)] = loss.checks[..] {
+                    div.figure { b { (grouped(loss.count)) } " " (link(only, &loss.source(report))) }
                 } @else {
                     details {
-                        summary.figure { b { (loss.count) } " " (Name(&loss.source(report))) }
-                        @for &position in &loss.checks {
+                        summary.figure { b { (grouped(loss.count)) } " " (Name(&loss.source(report))) }
+                        @for &(position, count) in &loss.checks {
                             @let check = &report.checks[position];
-                            div.share { (check.counts[loss.cause]) " " (link(position, &check.id)) }
+                            div.share { (grouped(count)) " " (link(position, &check.id)) }
                         }
                     }
                 }
@@ -95,8 +148,8 @@ fn tile(report: &Report, losses: &[Loss]) -> Markup {
 pub(super) fn faults(report: &Report) -> Markup {
     html! {
         @for faults in overview::faults(report) {
-            section {
-                h2 { (Name(&faults.title)) }
+            details.subject {
+                summary { (Name(&faults.title)) }
                 div.scroll { table.faults {
                     tr {
                         th { "fault" }
@@ -107,7 +160,7 @@ pub(super) fn faults(report: &Report) -> Markup {
                         tr.marked[check.verdict == Verdict::Fail] {
                             td { (link(*position, &check.id)) }
                             @for word in faults.row(check).map(words::catch) {
-                                td { span.catch.(word.replace('/', "")) { (word) } }
+                                td { span.catch.(word.replace(['/', ' '], "")) { (word) } }
                             }
                             td.quiet { (Name(&check.summary)) }
                         }

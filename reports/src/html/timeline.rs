@@ -6,9 +6,9 @@ use std::collections::HashSet;
 use evidence::{Span, TimeUnit, Timeline};
 use maud::{Markup, html};
 
-use super::{Name, percent};
+use super::{Name, axis, percent};
 use crate::layout::{Line, Listing, Part, Row};
-use crate::words::{interval, plural, time};
+use crate::words::{interval, plural};
 
 /// Under the lanes, a listing with more rows than this starts folded.
 const MOST_UNFOLDED_ROWS: usize = 16;
@@ -30,6 +30,36 @@ pub(super) fn figure(timeline: &Timeline) -> Markup {
                     (columns(&listing))
                 }
             }
+            (legend(&listing))
+        }
+    }
+}
+
+/// The terms that a step's label may hold, each with what it means.
+const TERMS: [(&str, &str, &str); 6] = [
+    (", stale", "stale", "the load read an older value than the latest, as its ordering allows"),
+    ("ordering at fault", "the ordering at fault", "this memory ordering is too weak"),
+    ("plain ", "plain", "an ordinary access to memory, not an atomic one"),
+    ("#2", "name#2", "a second atomic that the source calls by the same name"),
+    ("spurious", "spuriously", "without cause, as the standard library allows"),
+    ("(never ended)", "never ended", "the call had not returned when the run stopped"),
+];
+
+/// Explains the mark and the terms that this listing uses.
+fn legend(listing: &Listing) -> Markup {
+    let is_used = |text: &str| listing.rows().any(|row| row.label.contains(text));
+    let is_numbered = |lane: &String| {
+        lane.strip_prefix(['p', 'c']).is_some_and(|number| number.parse::<u8>().is_ok())
+    };
+    html! {
+        ul.legend {
+            @if listing.rows().any(|row| row.span.marked) { li { b { "▶" } " what went wrong" } }
+            @if listing.lanes.iter().any(is_numbered) {
+                li { b { "p0, c0" } " the first producer and the first consumer" }
+            }
+            @for (text, term, meaning) in TERMS {
+                @if is_used(text) { li { b { (term) } " " (meaning) } }
+            }
         }
     }
 }
@@ -38,7 +68,7 @@ fn columns(listing: &Listing) -> Markup {
     let width = if listing.has_columns() { listing.lanes.len() } else { 2 };
     html! {
         div.scroll { table.listing {
-            tr {
+            tr.wide {
                 th.number { (listing.clock) }
                 @if listing.has_columns() {
                     @for lane in &listing.lanes { th { (Name(lane)) } }
@@ -66,20 +96,24 @@ fn columns_row(listing: &Listing, row: &Row) -> Markup {
         Part::End => "open end",
         Part::Whole | Part::Instant => "open start end",
     };
-    let own = html! { td.(class).marked[row.span.marked] { (Name(&row.label)) } };
+    let own = html! { td.own.(class).marked[row.span.marked] { (Name(&row.label)) } };
+    let lane = Name(&listing.lanes[row.column]);
     html! {
-        tr {
-            td.number.quiet { (row.when) }
+        tr.closing[row.label.is_empty()] {
+            td.when.number.quiet { (row.when) span.narrow { " · " (lane) } }
             @if listing.has_columns() {
                 @for (column, &depth) in row.open.iter().enumerate() {
                     @if column == row.column { (own) }
-                    @else if depth > 0 { td.open {} }
-                    @else { td {} }
+                    @else if depth > 0 { td.wide.open {} }
+                    @else { td.wide {} }
                 }
             } @else {
-                td { (Name(&listing.lanes[row.column])) } (own)
+                td.wide { (lane) } (own)
             }
-            td.quiet { (Name(row.detail().unwrap_or(""))) }
+            td.place {
+                @if let Some(source) = row.source() { code { (Name(source)) } " " }
+                @if let Some(detail) = row.detail() { span.quiet { (Name(detail)) } }
+            }
         }
     }
 }
@@ -120,9 +154,10 @@ fn lanes(listing: &Listing, unit: TimeUnit) -> Markup {
                 span { (Name(name)) }
                 div.lane { (lane(spans, window)) }
             }
-            (axis(window.start, window.end, unit))
+            span {}
+            (axis::of_times(window.start, window.end, unit))
         }
-        @if is_partial { p.note { "Only a part is drawn; report.trace.json holds all of it." } }
+        @if is_partial { p.quiet { "Only a part is drawn; report.trace.json holds all of it." } }
     }
 }
 
@@ -168,26 +203,6 @@ fn bar(span: &Span, window: Window) -> Markup {
         div.span.marked[span.marked].endless[span.end.is_none()] title=(Name(&tip))
             style={ "left:" (percent(from, 1.0)) ";width:" (percent(to - from, 1.0)) } {
             @if to - from > 4.0 * CHARACTER_SHARE { (Name(&span.label)) }
-        }
-    }
-}
-
-/// The last row of a `lanes` grid: ticks at round times.
-pub(super) fn axis(start: u64, end: u64, unit: TimeUnit) -> Markup {
-    let length = end - start;
-    let most_ticks = (90 / (time(end, unit).len() as u64 + 4)).clamp(2, 10);
-    let steps = (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)));
-    let step = steps.into_iter().find(|step| length / step < most_ticks).unwrap_or(u64::MAX);
-    let first = start.checked_next_multiple_of(step);
-    let ticks = std::iter::successors(first, |tick| tick.checked_add(step));
-    html! {
-        span {}
-        div.axis {
-            @for tick in ticks.take_while(|&tick| tick <= end) {
-                span style={ "left:" (percent((tick - start) as f64, length as f64)) } {
-                    (time(tick, unit))
-                }
-            }
         }
     }
 }

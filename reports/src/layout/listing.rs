@@ -110,6 +110,11 @@ impl<'a> Row<'a> {
     pub(crate) fn detail(&self) -> Option<&'a str> {
         self.span.detail.as_deref().filter(|_| self.part != Part::End)
     }
+
+    /// The span's line of source, which stands there too.
+    pub(crate) fn source(&self) -> Option<&'a str> {
+        self.span.source.as_deref().filter(|_| self.part != Part::End)
+    }
 }
 
 /// The order of what happens at one time.

@@ -1,6 +1,6 @@
 use std::ops::RangeInclusive;
 
-use evidence::{Series, TimeChart};
+use evidence::{Series, TimeChart, grouped};
 use indexmap::IndexMap;
 
 use crate::words::time;
@@ -15,34 +15,38 @@ pub(crate) struct Strip<'a> {
     pub(crate) total: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum StripKind {
     Series,
+    Fault,
     State,
     Event,
 }
 
-/// A strip for each series, each state and each kind of event.
+/// A strip for each series, each injected fault, each state and each kind of event.
 pub(crate) fn strips(chart: &TimeChart, columns: usize) -> Vec<Strip<'_>> {
     let axis = Axis { end: chart.end, columns };
-    let mut marks = IndexMap::<(&str, bool), (Vec<f64>, u64)>::new();
+    let mut marks = IndexMap::<(&str, StripKind), (Vec<f64>, u64)>::new();
     let mut mark = |key, within: RangeInclusive<usize>, amount: u64| {
         let (heights, total) = marks.entry(key).or_insert_with(|| (vec![0.0; columns], 0));
         heights[within].fill(1.0);
         *total = total.saturating_add(amount);
     };
+    for window in &chart.windows {
+        mark((&window.name, StripKind::Fault), axis.between(window.start, window.end), 0);
+    }
     for (index, (start, name)) in chart.states.iter().enumerate() {
         let end = chart.states.get(index + 1).map_or(chart.end, |(next, _)| *next);
-        mark((name, true), axis.between(*start, end), end.saturating_sub(*start));
+        mark((name, StripKind::State), axis.between(*start, end), end.saturating_sub(*start));
     }
     for event in &chart.events {
-        mark((&event.name, false), axis.between(event.time, event.time), event.count);
+        mark((&event.name, StripKind::Event), axis.between(event.time, event.time), event.count);
     }
-    let marked = marks.into_iter().map(|((name, is_state), (heights, total))| {
-        let (kind, total) = if is_state {
-            (StripKind::State, format!("for {}", time(total, chart.unit)))
-        } else {
-            (StripKind::Event, format!("{total} in all"))
+    let marked = marks.into_iter().map(|((name, kind), (heights, total))| {
+        let total = match kind {
+            StripKind::Fault => "injected fault".to_owned(),
+            StripKind::State => format!("for {}", time(total, chart.unit)),
+            StripKind::Series | StripKind::Event => format!("{} in all", grouped(total)),
         };
         Strip { name, kind, heights, total }
     });
@@ -70,18 +74,20 @@ impl Axis {
 
     fn steps<'a>(&self, series: &'a Series) -> Strip<'a> {
         let peak = series.points.iter().map(|(_, value)| *value).max().unwrap_or(0);
+        let full = series.capacity.unwrap_or(0).max(peak).max(1);
+        let capacity = series.capacity.map(|it| format!(" of {}", grouped(it))).unwrap_or_default();
         let mut heights = vec![0.0; self.columns];
         for (index, &(start, value)) in series.points.iter().enumerate() {
             let end = series.points.get(index + 1).map_or(self.end, |(next, _)| *next);
             for height in &mut heights[self.between(start, end)] {
-                *height = f64::max(*height, value as f64 / peak.max(1) as f64);
+                *height = f64::max(*height, value as f64 / full as f64);
             }
         }
         Strip {
             name: &series.name,
             kind: StripKind::Series,
             heights,
-            total: format!("peak {peak}"),
+            total: format!("peak {}{capacity}", grouped(peak)),
         }
     }
 }
@@ -92,8 +98,16 @@ mod tests {
 
     #[test]
     fn a_value_fills_its_whole_time_and_a_brief_peak_survives() {
-        let series = Series { name: "depth".into(), points: vec![(0, 2), (1, 4), (1, 1)] };
+        let series =
+            Series { name: "depth".into(), points: vec![(0, 2), (1, 4), (1, 1)], capacity: None };
         let heights = Axis { end: 2, columns: 4 }.steps(&series).heights;
         assert_eq!(heights, [0.5, 0.5, 1.0, 0.25]);
+    }
+
+    #[test]
+    fn a_depth_is_drawn_against_the_capacity() {
+        let series = Series { name: "depth".into(), points: vec![(0, 1)], capacity: Some(16) };
+        let strip = Axis { end: 2, columns: 1 }.steps(&series);
+        assert_eq!((strip.heights, strip.total), (vec![0.0625], "peak 1 of 16".to_owned()));
     }
 }

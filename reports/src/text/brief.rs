@@ -15,9 +15,8 @@ const MOST_ENTRIES: usize = 10;
 
 pub(super) fn run(page: &mut Page, report: &Report) {
     subjects(page, report);
-    // A merged report may hold the one check of `tasks` or `history`, whose tables are its answer.
-    let whole = report.checks.iter().filter(|check| !overview::is_of_a_run(report, check));
-    whole.filter(|check| check.verdict != Verdict::Fail).for_each(|check| in_full(page, check));
+    let whole = report.checks.iter().filter(|check| overview::is_worth_showing(report, check));
+    whole.for_each(|check| in_full(page, check));
     outline::failures(report).iter().for_each(|found| failure(page, found));
     if let Some(table) = overview::loss_table(report, Verdict::Fail) {
         exhibit::table(page, &table);

@@ -1,9 +1,9 @@
 use evidence::{BarChart, Exhibit, Table, TimeChart};
 
-use super::page::{DIM, PLAIN, Page, grid};
+use super::page::{DIM, MARKED, PLAIN, Page, grid};
 use super::timeline;
 use crate::layout::{self, StripKind};
-use crate::words::{measurement, time};
+use crate::words::{direction, measurement, time};
 
 const BAR_COLUMNS: usize = 30;
 const CHART_COLUMNS: usize = 60;
@@ -24,13 +24,19 @@ pub(super) fn table(page: &mut Page, table: &Table) {
         return;
     }
     for (index, line) in grid(&table.columns, &table.rows).iter().enumerate() {
-        page.line(&[(if index == 0 { DIM } else { PLAIN }, line)]);
+        let style = match index.checked_sub(1) {
+            None => DIM,
+            Some(row) if table.marked.contains(&row) => MARKED,
+            Some(_) => PLAIN,
+        };
+        page.line(&[(style, line)]);
     }
 }
 
 fn bar_chart(page: &mut Page, chart: &BarChart) {
     let longest = chart.bars.iter().map(|bar| bar.value).fold(f64::MIN_POSITIVE, f64::max);
-    let mut rows = Table::new(&chart.title, &["", &chart.unit, "spread", "", ""]);
+    let title = format!("{} ({})", chart.title, direction(chart));
+    let mut rows = Table::new(title, &["", &chart.unit, "spread", "", ""]);
     for bar in &chart.bars {
         let length = (bar.value / longest * BAR_COLUMNS as f64).round() as usize;
         rows.rows.push(vec![
@@ -52,6 +58,7 @@ fn time_chart(page: &mut Page, chart: &TimeChart) {
         let glyph = |height: &f64| match strip.kind {
             _ if *height == 0.0 => LEVELS[0],
             StripKind::Series => LEVELS[(height * 8.0).ceil() as usize],
+            StripKind::Fault => '▒',
             StripKind::State => '━',
             StripKind::Event => '×',
         };

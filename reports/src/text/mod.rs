@@ -30,7 +30,7 @@ pub struct Text<'a> {
 impl Text<'_> {
     /// The whole report. It ends with the closing line of each suite.
     pub fn report(&self, report: &Report) -> String {
-        let mut page = Page::new(self.colour);
+        let mut page = Page::new(self.colour, self.verbose);
         if self.is_brief(report) {
             brief::run(&mut page, report);
         } else {
@@ -43,7 +43,7 @@ impl Text<'_> {
 
     /// One check in full: its counts, notes, exhibits and findings.
     pub fn check(&self, check: &Check) -> String {
-        let mut page = Page::new(self.colour);
+        let mut page = Page::new(self.colour, self.verbose);
         in_full(&mut page, check);
         page.finish()
     }
@@ -115,7 +115,10 @@ fn in_full(page: &mut Page, check: &Check) {
     page.line(&[badge(check.verdict), (PLAIN, "  "), (BOLD, &check.id)]);
     page.indented(|page| {
         page.paragraph(PLAIN, "", &check.summary);
-        page.paragraph(PLAIN, "", &words::counts(&check.counts));
+        // The summary of a search says in words how far it went.
+        if page.is_verbose || check.is_complete().is_none() {
+            page.paragraph(PLAIN, "", &words::counts(&check.counts));
+        }
         for note in &check.notes {
             page.paragraph(BOLD, "note: ", note);
         }

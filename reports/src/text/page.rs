@@ -1,4 +1,4 @@
-use anstyle::Style;
+use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
 use crate::words::{clipped, is_numeric_column, visible};
@@ -6,6 +6,7 @@ use crate::words::{clipped, is_numeric_column, visible};
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const MARKED: Style = AnsiColor::Red.on_default().bold();
 
 /// The width at which [`Page::wrapped`] breaks a line.
 pub(super) const COLUMNS: usize = 120;
@@ -16,12 +17,13 @@ const CELL_CHARACTERS: usize = 300;
 pub(super) struct Page {
     text: String,
     colour: bool,
+    pub(super) is_verbose: bool,
     indent: usize,
 }
 
 impl Page {
-    pub(super) fn new(colour: bool) -> Self {
-        Self { text: String::new(), colour, indent: 0 }
+    pub(super) fn new(colour: bool, is_verbose: bool) -> Self {
+        Self { text: String::new(), colour, is_verbose, indent: 0 }
     }
 
     pub(super) fn finish(self) -> String {

@@ -1,9 +1,9 @@
 //! A timeline as a column per lane, with time running down the page.
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use evidence::Timeline;
 
-use super::page::{DIM, PLAIN, Page, grid};
+use super::page::{DIM, MARKED, PLAIN, Page, grid};
 use crate::layout::{Line, Listing, Part, Row};
 use crate::words::plural;
 
@@ -11,7 +11,6 @@ use crate::words::plural;
 const RAIL_LANES: usize = 32;
 /// Spans that are open at once on a lane are drawn no deeper than this.
 const MOST_DEPTH: usize = 4;
-const MARKED: Style = AnsiColor::Red.on_default().bold();
 
 pub(super) fn columns(page: &mut Page, timeline: &Timeline) {
     page.heading(&timeline.title);

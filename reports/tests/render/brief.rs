@@ -1,6 +1,6 @@
 //! What the terminal shows of a long run.
 
-use evidence::{Check, Finding, FindingKind, Report};
+use evidence::{Check, Finding, FindingKind, Report, Table};
 use reports::Text;
 
 use crate::sample;
@@ -67,6 +67,17 @@ fn a_fault_is_shown_once_and_a_case_that_failed_on_any_engine_is_not_proved() {
     let others = "in 2 more checks: stress/ring/case-0, model-check/ring/mixed/explorer\n";
     assert!(text.contains(others) && text.contains("an item vanished"), "{text}");
     assert!(text.contains("  ring: close\n") && !text.contains("Only sampled"), "{text}");
+}
+
+#[test]
+fn the_check_of_a_package_names_the_calls_and_atomics_that_it_did_not_reach() {
+    let mut checks = queues();
+    checks[0].count("undeclared", 1).summary = "not declared, so not exercised: close".into();
+    let rows = vec![vec!["src/lib.rs:9".to_owned()]];
+    checks[36].exhibit(Table { rows, ..Table::new("Atomics that no race reached", &["atomic"]) });
+    let text = text("check", checks);
+    assert!(text.contains("  ring: not declared, so not exercised: close\n"), "{text}");
+    assert!(text.contains("src/lib.rs:9"), "{text}");
 }
 
 #[test]

@@ -8,19 +8,23 @@ const MARKUP: &str =
     "\"><img src=x> ]]> &amp; \\|`` ``` *a* _b_ [c](d) ~~e~~ $f$ #\n# g\x1b\u{ffff}";
 
 #[test]
-fn the_page_opens_with_the_verdict_then_losses_faults_and_failures() {
+fn the_page_opens_with_the_answer_and_an_index() {
     let page = reports::html(&sample::run());
     let mut rest = page.split_once("<body>").unwrap().1;
     for landmark in [
         "5 checks: 4 passed, 1 failed",
-        "in checks that failed",
-        "<b>1</b> <a href=\"#check-1\">model-check/ring</a>",
-        "on purpose",
-        "<b>7</b> pipeline (2 checks)",
-        "Planted faults in queue: 1 of 1 caught",
+        "a pop found nothing",
+        "<nav>",
         "id=\"check-1\"",
         "marked\">try_pop -&gt; empty",
         "qverify replay failure.json",
+        "in checks that failed",
+        "<b>1</b> <a href=\"#check-1\">model-check/ring</a>",
+        "Not covered",
+        "Planted faults in queue: 1 of 1 caught",
+        "not caught",
+        "on purpose",
+        "<b>7</b> pipeline (2 checks)",
     ] {
         rest = rest.split_once(landmark).unwrap_or_else(|| panic!("no {landmark} in {rest}")).1;
     }

@@ -3,6 +3,7 @@
 mod brief;
 mod formats;
 mod merge;
+mod page;
 mod sample;
 mod saved;
 mod text;

@@ -66,5 +66,5 @@ fn a_huge_timeline_keeps_the_rows_around_its_mark() {
     check.exhibit(Timeline { title: String::new(), unit: TimeUnit::Ticks, lanes: vec![], spans });
     let text = Text::default().check(&check);
     assert!(text.lines().any(|line| line.contains(">>") && line.ends_with("call 15000;")));
-    assert!(text.contains("(14500 rows left out)") && text.contains("(4500 rows left out)"));
+    assert!(text.contains("(14,500 rows left out)") && text.contains("(4,500 rows left out)"));
 }

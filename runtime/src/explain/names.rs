@@ -7,6 +7,8 @@ use crate::execution::Place;
 
 /// A longer receiver is cut to its end.
 const LONGEST_NAME: usize = 40;
+/// A longer line of source is cut to its start.
+const LONGEST_LINE: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -16,10 +18,20 @@ pub(super) struct Names {
 }
 
 impl Names {
+    fn file(&mut self, place: &Place) -> &str {
+        let read = || std::fs::read_to_string(&place.file).unwrap_or_default();
+        self.files.entry(place.file.clone()).or_insert_with(read)
+    }
+
+    /// The line of source at a place.
+    pub(super) fn line(&mut self, place: &Place) -> Option<String> {
+        let line = self.file(place).lines().nth(place.line.checked_sub(1)? as usize)?;
+        Some(line.trim().chars().take(LONGEST_LINE).collect())
+    }
+
     /// The text of a file before and from a place.
     fn split(&mut self, place: &Place) -> Option<(&str, &str)> {
-        let read = || std::fs::read_to_string(&place.file).unwrap_or_default();
-        let text = self.files.entry(place.file.clone()).or_insert_with(read);
+        let text = self.file(place);
         let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
         let (column, _) = text[line_start..].char_indices().nth(place.column.checked_sub(1)? as usize)?;
         Some(text.split_at(line_start + column))

@@ -130,6 +130,14 @@ impl Writer<'_> {
         self.folded = None;
     }
 
+    /// Gives the last step the text of the innermost line whose author is at least this.
+    fn quote(&mut self, backtrace: &[usize], least: Author) {
+        let frame = self.explainer.symbols.frames(backtrace).into_iter().find(|frame| frame.author >= least);
+        if let Some((span, frame)) = self.spans.last_mut().zip(frame) {
+            span.source = self.names.line(&frame.place);
+        }
+    }
+
     fn mark(&mut self, Mark { call, is_start, thread, .. }: Mark) {
         if is_start {
             self.call_spans[call] = self.spans.len();
@@ -144,6 +152,7 @@ impl Writer<'_> {
     fn remark(&mut self, remark: Remark) {
         let detail = self.explainer.symbols.describe(&remark.backtrace);
         self.push(remark.thread, remark.label, Some(detail), true);
+        self.quote(&remark.backtrace, Author::Dependency);
     }
 
     fn event(&mut self, id: EventId, is_stale: bool, is_blamed: bool) {
@@ -157,7 +166,8 @@ impl Writer<'_> {
             } else if is_blamed {
                 label += ", the ordering at fault";
             }
-            return self.push(event.thread(), label, Some(symbols.describe(&note.backtrace)), is_stale || is_blamed);
+            self.push(event.thread(), label, Some(symbols.describe(&note.backtrace)), is_stale || is_blamed);
+            return self.quote(&note.backtrace, Author::Dependency);
         }
         let frames = symbols.frames(&note.backtrace);
         // A thread that a dependency started may have no line of the user's.
@@ -178,6 +188,7 @@ impl Writer<'_> {
                 (_, None) => "a call".to_owned(),
             };
             self.push(event.thread(), label, Some(call.place.brief()), event.is_unusual());
+            self.quote(&note.backtrace, call.author);
             self.folded = key;
         }
     }

@@ -47,7 +47,7 @@ pub(super) fn planted_consumer(settings: Settings, fault: ConsumerFault) -> Chec
 }
 
 fn explore(settings: Settings, fault: Option<ConsumerFault>) -> Check {
-    let summary = "A cut after every byte and call between send and ACK loses and doubles nothing";
+    let summary = "After a cut at any byte or call, an event may be resent (duplicated) but takes effect once";
     run(summary, |check| {
         let mut store = effects::memory_store()?;
         let mut seeds = Rng::with_seed(settings.seed);

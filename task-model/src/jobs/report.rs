@@ -140,6 +140,7 @@ impl JobSet {
             cells.extend([best, worst, slack].map(|time| time.to_string()));
             cells.push(margin.map_or("-".to_owned(), |margin| margin.to_string()));
             table.rows.push(cells);
+            table.mark_last_if(exact && slack < 0);
             rows.push(json!({
                 "task": id, "best_response": best, "worst_response": worst, "slack": slack,
                 "cost_margin": margin,

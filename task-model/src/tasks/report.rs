@@ -157,6 +157,7 @@ fn tabulate(model: &Model, analysis: &Analysis, margins: &[Option<Margin>], chec
         };
         let read = [task.name.clone(), order, show(period), show(cost), show(deadline)];
         table.rows.push(read.into_iter().chain([worst, slack_cell, growth, answer]).collect());
+        table.mark_last_if(response.verdict() == Verdict::Fail);
         tasks.push(json!({
             "name": task.name,
             "order": task.level + 1,

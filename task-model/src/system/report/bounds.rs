@@ -103,6 +103,7 @@ impl Analysis<'_> {
                 },
                 answer.to_owned(),
             ]);
+            table.mark_last_if(row.deadline.is_some() && verdict == Verdict::Fail);
             let chains = (0..plan.chains.len()).filter(|&chain| plan.chains[chain].sink == index);
             let age = chains.map(|chain| self.range(Figure::Age(chain))).reduce(|a, b| Range {
                 upper: a.upper.max(b.upper),

@@ -109,6 +109,7 @@ impl Tally<'_> {
                 tally.most_in_a_row.to_string(),
             ];
             table.rows.push([&[row.name.clone()][..], &counts, &cells(&tally.responses)].concat());
+            table.mark_last_if(tally.missed > 0);
             let [median, p99, worst] = quantiles(&tally.responses);
             rows.push(json!({
                 "name": row.name, "jobs": jobs, "missed": tally.missed, "skipped": tally.skipped,
@@ -185,7 +186,11 @@ impl Tally<'_> {
             let mut points: Vec<(u64, u64)> =
                 starts().zip(tally.peaks.iter().map(|&depth| depth as u64)).collect();
             points.dedup_by_key(|point| point.1);
-            Series { name: format!("depth of {}", queue.name), points }
+            Series {
+                name: format!("depth of {}", queue.name),
+                points,
+                capacity: Some(queue.capacity as u64),
+            }
         });
         let events = starts().zip(&self.lost_in_slices).flat_map(|(time, counts)| {
             let struck = Cause::ALL.into_iter().zip(*counts).filter(|&(_, count)| count > 0);
@@ -199,6 +204,7 @@ impl Tally<'_> {
             series,
             states: Vec::new(),
             events,
+            windows: Vec::new(),
         })
     }
 }
