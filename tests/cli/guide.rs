@@ -87,3 +87,9 @@ fn the_guide_and_the_readme_lead_from_an_ordinary_test_to_a_proof() {
     assert!(guide.contains(shown.split_once('\n').unwrap().1));
     follow(guide);
 }
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn the_ci_guide_splits_a_run_and_joins_it_again() {
+    follow(include_str!("../../docs/guides/ci.md"));
+}

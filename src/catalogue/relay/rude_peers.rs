@@ -7,7 +7,7 @@ use relay::{Config, Cursor, Policy, Publisher, Reason, Session, SessionError, St
 use super::harness::{PATIENCE, Step, expect_balance, run};
 use super::loopback::{Seen, drain, listen, publish, small, with_short_timeout};
 
-// Frames as `docs/relay.md` gives them: a length, a type, and fields.
+// Frames as `docs/reference/relay.md` gives them: a length, a type, and fields.
 const HELLO: &[u8] = b"\0\0\0\x06\x01QVR\x01\0";
 const PONG: &[u8] = b"\0\0\0\x01\x03";
 
