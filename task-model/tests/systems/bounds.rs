@@ -175,3 +175,26 @@ fn a_taker_that_falls_behind_is_cured_by_a_batch() {
     assert_eq!((check.verdict, &entry(&check, "q")["peak_depth"]), (Verdict::Fail, &Value::Null));
     assert_eq!(check.details["fixes"][0]["batches"][0]["to"], 3);
 }
+
+#[test]
+fn a_push_from_another_core_can_come_just_after_a_decision() {
+    let check = analysed(
+        "unit = 'ns'\nqueue.q.capacity = 4\n\
+         task.send = { core = 1, period = 100, cost = 1, sends = 'q' }\n\
+         task.take = { takes = 'q', cost = 2, deadline = 6 }\ntask.long = { period = 100, cost = 5 }",
+    );
+    assert_eq!(entry(&check, "take")["worst_response_ns"], 7);
+    assert_ne!(check.verdict, Verdict::Pass);
+}
+
+#[test]
+fn a_depth_that_only_other_capacities_allow_is_not_exact() {
+    let check = analysed(
+        "unit = 'ns'\npreemptive = true\nmost_urgent = 'lowest'\n\
+         queue = { a = { capacity = 1, policy = 'wait' }, b = { capacity = 1 } }\n\
+         task.source = { priority = 1, period = 12, burst = 2, cost = 1, sends = 'a' }\n\
+         task.relay = { priority = 2, takes = 'a', batch = 2, cost = 2, sends = 'b' }\n\
+         task.sink = { priority = 0, takes = 'b', cost = 2 }",
+    );
+    assert_eq!(entry(&check, "b")["reached"], 1);
+}

@@ -8,8 +8,9 @@ use std::cell::Cell;
 use super::Solver;
 use super::curve::{add, times};
 use crate::system::arrivals::UNBOUNDED;
+use crate::system::model::{Row, WhenFull};
 use crate::system::pieces::{Level, OPEN, longest_run};
-use crate::system::plan::PlannedRow;
+use crate::system::plan::{Plan, PlannedRow};
 use crate::{Kind, Policy, Time};
 
 /// Whose work a window covers.
@@ -79,6 +80,22 @@ pub(super) fn longest_hold(row: &PlannedRow<'_>, level: Level) -> (Time, Time) {
     (lead, row.full_cost().min(length + adjoining))
 }
 
+/// Whether a row can get a job at an instant at which its core has already picked another. A pop
+/// that ends a wait for room does that, and so does a job on another core that takes no time.
+fn may_miss_a_decision(plan: &Plan<'_>, index: usize) -> bool {
+    let row = plan.rows[index].row;
+    let waits = |row: &Row| {
+        row.sends.iter().any(|&queue| plan.system.queues[queue].when_full == WhenFull::Wait)
+    };
+    let pushes_late = |&sender: &usize| {
+        let sender = &plan.rows[sender];
+        let may_end_at_once = sender.min_cost == 0 || sender.pieces.len() > 1;
+        waits(sender.row) || (sender.row.core != row.core && may_end_at_once)
+    };
+    let trigger = row.takes.filter(|_| row.arrivals.is_none());
+    waits(row) || trigger.is_some_and(|queue| plan.senders[queue].iter().any(pushes_late))
+}
+
 impl<'a> Window<'a> {
     /// A window of `victim`, in which no job of the rows in `absent` runs.
     pub(super) fn new(
@@ -107,7 +124,9 @@ impl<'a> Window<'a> {
             }
         }
         // A blocker started before the window opened, or it would have lost the decision.
-        let head_start = if core.bit_time.is_some() { 0 } else { 1 };
+        let is_late = |&row: &usize| may_miss_a_decision(plan, row);
+        let has_decided = core.bit_time.is_some() || rivals.iter().chain([&index]).any(is_late);
+        let head_start = if has_decided { 0 } else { 1 };
         let blocker = lesser.iter().map(|&row| {
             let (lead, length) = longest_hold(&plan.rows[row], victim.level);
             Blocker { row, lead, rest: length - head_start }

@@ -264,9 +264,10 @@ impl Analysis<'_> {
             for queue in full {
                 // Other queues' losses may be what lets this one fill.
                 let (tight, roomy) = (needs[queue], need(&analysis, queue));
+                let fills = tight.reached > queues[queue].capacity as i64;
                 needs[queue] = Range {
                     upper: roomy.upper.max(tight.upper),
-                    reached: roomy.reached.max(tight.reached),
+                    reached: if fills { roomy.reached.max(tight.reached) } else { tight.reached },
                 };
             }
         }
