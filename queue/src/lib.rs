@@ -1,4 +1,4 @@
-//! Two bounded queues, each written once over the [`primitives`] traits, so that the code that
+//! Three bounded queues, each written once over the [`primitives`] traits, so that the code that
 //! ships is the code that shuttle and loom check.
 //!
 //! ```
@@ -23,9 +23,11 @@
 //! assert_eq!(consumer.try_pop(), Err(PopError::Empty));
 //! ```
 //!
+//! [`channel`] is for many threads or tasks too, and takes no lock unless a call has to wait.
+//!
 //! # Guarantees
 //!
-//! Both are linearizable FIFO queues of exactly the capacity asked for. A value that is refused or
+//! All are linearizable FIFO queues of exactly the capacity asked for. A value that is refused or
 //! evicted goes back to the caller; any other is popped or dropped exactly once.
 //!
 //! # Limits
@@ -41,6 +43,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "std")]
+pub mod channel;
 mod error;
 #[cfg(feature = "std")]
 pub mod fan_out;

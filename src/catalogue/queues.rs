@@ -5,7 +5,7 @@ use queue::primitives::{ParkingLot, Std};
 use qverify::checks::queue_entries;
 use qverify::{CheckDef, Model, Subject};
 use stress::adapters::{
-    CrossbeamChannel, CrossbeamQueue, DropNew, InlineRing, Latest, MutexQueue, Ring,
+    Channel, CrossbeamChannel, CrossbeamQueue, DropNew, InlineRing, Latest, MutexQueue, Ring,
 };
 
 fn principals() -> Vec<Subject> {
@@ -16,7 +16,8 @@ fn principals() -> Vec<Subject> {
     ]
 }
 
-/// Variants that share nearly all their code with the principals, and peers.
+/// Variants that share nearly all their code with the principals, peers, and the channel, whose
+/// calls have many more steps.
 fn others() -> Vec<Subject> {
     vec![
         Subject::new::<InlineRing<2>>("ring-inline").modelled::<InlineRing<2, Model>>(),
@@ -25,6 +26,8 @@ fn others() -> Vec<Subject> {
             .modelled::<MutexQueue<Model, DropNew>>(),
         Subject::new::<MutexQueue<Std, Latest>>("mutex-latest")
             .modelled::<MutexQueue<Model, Latest>>(),
+        Subject::new::<Channel>("channel").modelled::<Channel<Model>>(),
+        Subject::new::<Channel<Std, Latest>>("channel-latest").modelled::<Channel<Model, Latest>>(),
         Subject::new::<CrossbeamQueue>("crossbeam-queue"),
         Subject::new::<CrossbeamChannel>("crossbeam-channel"),
     ]

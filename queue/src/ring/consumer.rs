@@ -43,6 +43,27 @@ impl<T, P: Atomics> Consumer<'_, T, P> {
         iter::from_fn(pop).take(most)
     }
 
+    /// Pops into the front of `buffer` until it is full or the ring is empty, and returns how many.
+    ///
+    /// ```
+    /// let (mut producer, mut consumer) = queue::ring::bounded(3);
+    /// assert_eq!(producer.push_slice(b"hello"), 3);
+    /// let mut buffer = [0; 2];
+    /// assert_eq!((consumer.pop_slice(&mut buffer), &buffer), (2, b"he"));
+    /// assert_eq!((consumer.pop_slice(&mut buffer), buffer[0]), (1, b'l'));
+    /// ```
+    #[inline]
+    pub fn pop_slice(&mut self, buffer: &mut [T]) -> usize
+    where
+        T: Copy,
+    {
+        let items = self.pop_batch(buffer.len());
+        buffer.iter_mut().zip(items).fold(0, |popped, (place, item)| {
+            *place = item;
+            popped + 1
+        })
+    }
+
     /// Whether the producer is gone. Items may still be queued.
     #[inline]
     pub fn is_closed(&self) -> bool {

@@ -57,6 +57,15 @@ impl<T, P: Atomics> Producer<'_, T, P> {
         pushed
     }
 
+    /// As [`push_batch`](Self::push_batch), with copies of the first `items`.
+    #[inline]
+    pub fn push_slice(&mut self, items: &[T]) -> usize
+    where
+        T: Copy,
+    {
+        self.push_batch(&mut items.iter().copied())
+    }
+
     /// Whether the consumer is gone.
     #[inline]
     pub fn is_closed(&self) -> bool {

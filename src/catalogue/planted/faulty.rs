@@ -22,6 +22,11 @@ pub(super) enum Fault {
     OneCondvar,
     /// `notify_all` is `notify_one`.
     WakesOne,
+    /// A compare-and-swap is a load and then a store.
+    SplitExchange,
+    /// Setting the lowest bit, by which a waiter asks the channel's other side for a wake-up, does
+    /// nothing.
+    NoWatch,
 }
 
 /// A worker process runs one subject, and so has one fault.
@@ -89,6 +94,9 @@ impl<V: Word, A: Atomic<V>> Atomic<V> for FaultyAtomic<A> {
     }
 
     fn modify(&self, change: Change, operand: V, order: Ordering) -> V {
+        let is_watch = change == Change::Or && operand.to_bits() == 1;
+        let is_lost = is_watch && matches!(FAULT.get(), Some(Fault::NoWatch));
+        let operand = if is_lost { V::from_bits(0) } else { operand };
         self.0.modify(change, operand, noted(Operation::Update, order))
     }
 
@@ -99,6 +107,11 @@ impl<V: Word, A: Atomic<V>> Atomic<V> for FaultyAtomic<A> {
         success: Ordering,
         failure: Ordering,
     ) -> Result<V, V> {
+        if matches!(FAULT.get(), Some(Fault::SplitExchange)) {
+            let old = self.0.load(failure);
+            (old == current).then(|| self.0.store(new, Ordering::SeqCst)).ok_or(old)?;
+            return Ok(old);
+        }
         self.0.compare_exchange(current, new, noted(Operation::Update, success), failure)
     }
 

@@ -11,7 +11,7 @@ use queue::primitives::Std;
 use qverify::checks::{Expected, planted_entry};
 use qverify::worker::Target;
 use qverify::{CheckDef, Model, Subject};
-use stress::adapters::{MutexQueue, Ring};
+use stress::adapters::{Channel, MutexQueue, Ring};
 
 use adapters::{LeaksOnDrop, LosesSeq, OneTooMany};
 use faulty::{Fault, Faulty};
@@ -35,6 +35,11 @@ fn mutex(name: &str) -> Subject {
         .modelled::<MutexQueue<Faulty<Model>>>()
 }
 
+fn channel(name: &str) -> Subject {
+    Subject::new::<Channel<Faulty<Std>>>(format!("planted/channel/{name}"))
+        .modelled::<Channel<Faulty<Model>>>()
+}
+
 fn all() -> Vec<Planted> {
     let planted = |summary: &str, subject, fault, kind| Planted {
         summary: summary.to_owned(),
@@ -51,6 +56,12 @@ fn all() -> Vec<Planted> {
             planted(&weakening.summary, subject, None, weakening.kind)
         })
         .collect();
+    all.extend(orderings::of_the_channel().into_iter().map(|weakening| {
+        let mut subject = Subject::new::<Channel>(format!("planted/channel/{}", weakening.name))
+            .modelled::<Channel<Model>>();
+        subject.weakened = Some((weakening.used, weakening.to));
+        planted(&weakening.summary, subject, None, weakening.kind)
+    }));
     all.extend([
         planted(
             "a slot is published before its item is written",
@@ -102,6 +113,18 @@ fn all() -> Vec<Planted> {
             Subject::new::<NotifiesOnlyWhenEmpty<Std>>("planted/mutex/notify-only-when-empty")
                 .modelled::<NotifiesOnlyWhenEmpty<Model>>(),
             None,
+            Deadlock,
+        ),
+        planted(
+            "a slot is claimed by a load and a store",
+            channel("split-claim"),
+            Some(Fault::SplitExchange),
+            DataRace,
+        ),
+        planted(
+            "a call sleeps without asking for a wake-up",
+            channel("sleeps-unannounced"),
+            Some(Fault::NoWatch),
             Deadlock,
         ),
     ]);

@@ -1,5 +1,5 @@
-//! Finds every Acquire and Release of the ring by running it, so that the list cannot fall behind
-//! the code.
+//! Finds every Acquire and Release of the ring, and of the channel's slots, by running them, so
+//! that the list cannot fall behind the code.
 
 use std::cell::RefCell;
 use std::panic::Location;
@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use evidence::FindingKind;
 use oracle::ordering::Strength::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use oracle::ordering::{Operation, OrderingUse};
-use queue::primitives::Std;
+use queue::{Overflow, primitives::Std};
 use qverify::{Adapter, Capabilities};
 use stress::adapters::Ring;
 
@@ -28,7 +28,7 @@ pub(super) struct Weakening {
 type Seen = (&'static Location<'static>, Operation, Ordering);
 
 thread_local! {
-    /// While the ring is being surveyed, each ordering that it has used.
+    /// While a queue is being surveyed, each ordering that it has used.
     static SURVEY: RefCell<Option<Vec<Seen>>> = const { RefCell::new(None) };
 }
 
@@ -42,36 +42,55 @@ pub(super) fn noted(operation: Operation, order: Ordering) -> Ordering {
     order
 }
 
-/// Each weakening, named by the half that it removes, its file, and the first call that uses it.
+/// Adds the weakenings of the orderings that were used since the last time. Each is named by the half
+/// that it removes, its file, and the first call that uses it.
+fn collect(found: &mut Vec<Weakening>, call: &str) {
+    for (site, operation, from) in SURVEY.replace(Some(Vec::new())).unwrap_or_default() {
+        let Some(used) = model_check::ordering_use(site, operation, from) else { continue };
+        let file = Path::new(site.file()).file_stem().unwrap_or_default().display();
+        let halves: &[(&str, Strength)] = match used.strength {
+            Acquire => &[("acquire", Relaxed)],
+            Release => &[("release", Relaxed)],
+            AcqRel | SeqCst => &[("acquire", Release), ("release", Acquire)],
+            Relaxed => &[],
+        };
+        for &(half, to) in halves {
+            if found.iter().any(|known| known.used == used && known.to == to) {
+                continue;
+            }
+            let mut name = format!("no-{half}/{file}-in-{call}");
+            if found.iter().any(|known| known.name == name) {
+                name += &format!("-line-{}", site.line());
+            }
+            let summary = format!("{from:?} weakened to {to:?} at {file}.rs:{}", site.line());
+            // The halves share only the flag that closes the ring. All else guards memory.
+            let is_close = ["producer", "consumer"].contains(&file.to_string().as_str());
+            let kind = if is_close { FindingKind::FalseClosed } else { FindingKind::DataRace };
+            found.push(Weakening { name, summary, used: used.clone(), to, kind });
+        }
+    }
+}
+
+/// Those that hand a slot from one thread to the next. The channel's other orderings put "full",
+/// "empty" and "closed" into one order with the calls, and guard no memory.
+pub(super) fn of_the_channel() -> Vec<Weakening> {
+    let (producer, consumer) =
+        queue::channel::with_primitives::<u8, Faulty<Std>>(1, Overflow::Wait);
+    let mut found = Vec::new();
+    SURVEY.set(Some(Vec::new()));
+    _ = producer.try_push(0);
+    collect(&mut found, "push");
+    _ = consumer.try_pop();
+    collect(&mut found, "pop");
+    SURVEY.set(None);
+    found.retain(|weakening| weakening.name.contains("/slot-in-"));
+    found
+}
+
 pub(super) fn of_the_ring() -> Vec<Weakening> {
     type Surveyed = Ring<Faulty<Std>>;
     let mut found: Vec<Weakening> = Vec::new();
-    let mut collect = |call: &str| {
-        for (site, operation, from) in SURVEY.replace(Some(Vec::new())).unwrap_or_default() {
-            let Some(used) = model_check::ordering_use(site, operation, from) else { continue };
-            let file = Path::new(site.file()).file_stem().unwrap_or_default().display();
-            let halves: &[(&str, Strength)] = match used.strength {
-                Acquire => &[("acquire", Relaxed)],
-                Release => &[("release", Relaxed)],
-                AcqRel | SeqCst => &[("acquire", Release), ("release", Acquire)],
-                Relaxed => &[],
-            };
-            for &(half, to) in halves {
-                if found.iter().any(|known| known.used == used && known.to == to) {
-                    continue;
-                }
-                let mut name = format!("no-{half}/{file}-in-{call}");
-                if found.iter().any(|known| known.name == name) {
-                    name += &format!("-line-{}", site.line());
-                }
-                let summary = format!("{from:?} weakened to {to:?} at {file}.rs:{}", site.line());
-                // The halves share only the flag that closes the ring. All else guards memory.
-                let is_close = ["producer", "consumer"].contains(&file.to_string().as_str());
-                let kind = if is_close { FindingKind::FalseClosed } else { FindingKind::DataRace };
-                found.push(Weakening { name, summary, used: used.clone(), to, kind });
-            }
-        }
-    };
+    let mut collect = |call| collect(&mut found, call);
     SURVEY.set(Some(Vec::new()));
     let can = Capabilities::<_, _, u8>::of::<Surveyed>();
     let (mut producer, mut consumer) = <Surveyed as Adapter<u8>>::create(1);
