@@ -1,7 +1,6 @@
-//! The throughput workloads of `qverify compare` under criterion, and the ring's batch calls.
+//! The throughput workloads of `qverify compare` under criterion.
 
-use std::time::{Duration, Instant};
-use std::{hint, thread};
+use std::time::Duration;
 
 use compare::{Amount, Plan, contestants};
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
@@ -29,52 +28,12 @@ fn workloads(criterion: &mut Criterion) {
     }
 }
 
-/// The time that `items` take through a ring, `batch` at a time.
-fn in_batches(items: u64, batch: usize) -> Duration {
-    let (mut producer, mut consumer) = queue::ring::bounded(1024);
-    let start = Instant::now();
-    thread::scope(|threads| {
-        threads.spawn(move || {
-            let mut rest = 0..items;
-            while !rest.is_empty() && !producer.is_closed() {
-                if producer.push_batch(&mut rest.by_ref().take(batch)) == 0 {
-                    hint::spin_loop();
-                }
-            }
-        });
-        threads.spawn(move || {
-            let mut next = 0;
-            while next < items {
-                let before = next;
-                for item in consumer.pop_batch(batch) {
-                    assert!(item == next, "an item is out of place");
-                    next += 1;
-                }
-                if next == before {
-                    hint::spin_loop();
-                }
-            }
-        });
-    });
-    start.elapsed()
-}
-
-fn batches(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("ring-batch/1024x8B");
-    group.throughput(Throughput::Elements(ITEMS)).sampling_mode(SamplingMode::Flat);
-    for batch in [1, 16, 256] {
-        group.bench_function(batch.to_string(), |bencher| {
-            bencher.iter_custom(|iterations| in_batches(iterations * ITEMS, batch));
-        });
-    }
-}
-
 criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1));
-    targets = workloads, batches
+    targets = workloads
 }
 criterion_main!(benches);

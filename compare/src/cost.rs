@@ -92,7 +92,7 @@ fn idle(
         }
         (share, taken)
     });
-    let mut results = workers::run(vec![producer, consumer], time * 2)?;
+    let (mut results, _) = workers::run(vec![producer, consumer], time * 2)?;
     let ((pop, taken), (push, _)) = (results.remove(1), results.remove(0));
     Ok(([push, pop], Account::settle(&[capacity as u64 + 1], &[taken], &[])))
 }

@@ -7,7 +7,8 @@ use crate::ends::{Call, Open};
 use crate::paced::{self, Paced, PacedLoad};
 use crate::ranking::{self, Better};
 use crate::receipts::{Account, END, Receipts, first_id};
-use crate::session::{Session, figures};
+use crate::rounds::{Sample, title};
+use crate::session::Session;
 use crate::workers::{self, Breakdown, Job};
 use crate::{Mode, Shape};
 
@@ -30,18 +31,17 @@ pub(crate) fn one_way(session: &mut Session) {
             drops_new: false,
             pop: mode,
         };
-        let what = format!("median latency, {mode}");
-        let entrants = session.entrants(Shape::pair(mode), capacity);
-        let all = session.interleave(&mut check, &what, entrants, |queue| {
-            pace.run(queue.open).map(|Paced { ages_ns, account, .. }| (ages_ns, account))
+        let what = title(format!("median latency, {mode}"), Shape::pair(mode));
+        let all = session.interleave(&mut check, &what, (Shape::pair(mode), capacity), |queue| {
+            pace.run(queue.open)
+                .map(|Paced { ages_ns, account, conditions, .. }| (ages_ns, account, conditions))
         });
-        let medians = figures(&all, |ages_ns| ages_ns.value_at_quantile(0.5) as f64);
-        let ranks = ranking::rank(&medians, Better::Lower);
+        let ranks = all.rank(|ages_ns| ages_ns.value_at_quantile(0.5) as f64, Better::Lower);
 
         let columns = ["queue", "p50", "p99", "p99.9", "p99 of the median repeat"];
         let mut table = Table::new("Over all repeats, in ns", &columns);
         let mut details = Vec::new();
-        for repeats in all.iter().filter(|repeats| repeats.is_sound) {
+        for repeats in all.queues.iter().filter(|repeats| repeats.is_sound && !all.is_disturbed) {
             let pooled = repeats.results.iter().fold(paced::histogram(), |sum, one| sum + one);
             let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|share| pooled.value_at_quantile(share));
             // One pause of the whole machine can set the pooled tail, but not this.
@@ -78,23 +78,34 @@ pub(crate) fn round_trip(session: &mut Session) {
         "One 8-byte item there and back through two queues of capacity {capacity}, both polled"
     );
     let mut check = Check::new(summary).named("compare/round-trip");
-    let what = "round trip";
-    let entrants = session.entrants(Shape::pair(Mode::Try), capacity);
-    let all =
-        session.interleave(&mut check, what, entrants, |queue| rally(queue.open, capacity, time));
-    let ranks = ranking::rank(&figures(&all, |trip_ns| *trip_ns), Better::Lower);
+    let shape = Shape::pair(Mode::Try);
+    let what = title("round trip", shape);
+    let all = session.interleave(&mut check, &what, (shape, capacity), |queue| {
+        rally(queue.open, capacity, time)
+    });
+    let ranks = all.rank(|trips| trips.through_queues, Better::Lower);
     if !ranks.is_empty() {
-        check.exhibit(ranking::chart(what.to_owned(), "ns", 1.0, &ranks));
+        check.exhibit(ranking::chart(what.clone(), "ns", 1.0, &ranks));
+        let trips = all.queues.iter().flat_map(|queue| &queue.results);
+        if let Some(bare) = ranking::median(trips.filter_map(|trips| trips.between_cores)) {
+            check.note(format!("with no queue, a cache line goes there and back in {bare:.0} ns"));
+            check.details.insert("core_round_trip_ns".to_owned(), bare.into());
+        }
     }
     let details =
         ranks.iter().map(|rank| json!({"queue": rank.name, "round_trip_ns": rank.median}));
     check.details.insert("queues".to_owned(), details.collect());
-    session.crown(what.to_owned(), &ranks);
+    session.crown(what, &ranks);
     session.add(check);
 }
 
-/// The mean time of a round trip in nanoseconds.
-fn rally(open: Open, capacity: usize, time: Duration) -> Result<(f64, Account), Breakdown> {
+/// The mean time of a round trip, in nanoseconds.
+struct Trips {
+    through_queues: f64,
+    between_cores: Option<f64>,
+}
+
+fn rally(open: Open, capacity: usize, time: Duration) -> Result<Sample<Trips>, Breakdown> {
     const PUSH: Call = Call::Push(Mode::Try);
     let ((mut serve, mut far), (mut echo, mut near)) = (open(capacity), open(capacity));
     let server: Job<Option<(f64, Account)>> = Box::new(move |signals| {
@@ -115,5 +126,7 @@ fn rally(open: Open, capacity: usize, time: Duration) -> Result<(f64, Account), 
         }
         None
     });
-    Ok(workers::run(vec![server, wall], time)?.swap_remove(0).expect("the server has a result"))
+    let (mut results, conditions) = workers::run(vec![server, wall], time)?;
+    let (through_queues, account) = results.swap_remove(0).expect("the server has a result");
+    Ok((Trips { through_queues, between_cores: conditions.round_trip_ns }, account, conditions))
 }

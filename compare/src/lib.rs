@@ -8,26 +8,32 @@
 //! let shapes = vec![Shape::pair(Mode::Try)];
 //! let plan = Plan { shapes, repeats: 1, ..Plan::of(Profile::Quick) };
 //! let report = plan.run(&[Contestant::new::<Ring>("ring")], |_step| {});
-//! assert_eq!(report.verdict, Verdict::Pass);
-//! assert!(report.rows.iter().all(|row| row.items_per_s > 0.0 && row.lost == 0));
+//! // On a busy machine it is inconclusive.
+//! assert_ne!(report.verdict, Verdict::Fail);
+//! assert_eq!(report.rows.iter().map(|row| row.lost).collect::<Vec<_>>(), [0; 4]);
 //! ```
 //!
 //! # Guarantees
 //!
 //! Every queue runs the same loops, compiled for it alone. Repeats are interleaved, and every one
 //! accounts for each of its items: a queue that loses, repeats, reorders or tears one, or that
-//! hangs, fails the comparison and is not ranked.
+//! hangs, fails the comparison and is not ranked. Repeats in which other work took the cores are
+//! made again, and if that goes on the comparison is inconclusive.
 //!
 //! # Limits
 //!
 //! The figures hold for one machine at one time. The threads of a queue that hangs in a blocking
 //! call cannot be stopped, and stay until the process ends.
 
+mod batches;
+mod calls;
+mod comparison;
 mod contestant;
 mod cost;
 mod ends;
 mod heap;
 mod latency;
+mod load;
 mod overload;
 mod paced;
 #[cfg(feature = "peers")]
@@ -35,13 +41,16 @@ mod peers;
 mod plan;
 mod ranking;
 mod receipts;
+mod rounds;
 mod session;
 mod throughput;
 mod transfer;
 mod workers;
 mod workload;
 
-pub use contestant::{Contestant, contestants};
+pub use batches::Slices;
+pub use comparison::{Comparison, Step};
+pub use contestant::{Contestant, Measurable, contestants};
 pub use plan::{Measure, Plan};
 pub use receipts::Words;
 pub use transfer::{Amount, Transfer};

@@ -4,7 +4,9 @@ use evidence::{Check, Table};
 use serde_json::json;
 
 use crate::ends::Call;
+use crate::load::Window;
 use crate::paced::{Paced, PacedLoad};
+use crate::rounds::{busy, title};
 use crate::session::Session;
 use crate::{Mode, Shape};
 
@@ -17,7 +19,7 @@ const COLUMNS: [&str; 8] =
 pub(crate) fn measure(session: &mut Session) {
     let plan = session.plan;
     for &capacity in &plan.capacities {
-        let what = format!("overload, capacity {capacity}");
+        let what = title(format!("overload, capacity {capacity}"), Shape::pair(Mode::Try));
         (session.step)(&what);
         let id = format!("compare/overload/capacity-{capacity}");
         // The policy decides what is lost and the queue hardly matters, so one stands for all.
@@ -56,13 +58,23 @@ pub(crate) fn measure(session: &mut Session) {
                 check.note(format!("{name} cannot evict, so it has no policy {policy}"));
                 continue;
             };
-            let run = pace.run(open);
+            let run = loop {
+                let (window, run) = (Window::open(2), pace.run(open));
+                let (time, had_cores) = window.close();
+                if had_cores || !run.as_ref().is_ok_and(|run| run.account.is_faultless()) {
+                    break run;
+                }
+                if !session.spend(time) {
+                    check.inconclusive(busy(&format!("{what}, {policy}")));
+                    break run;
+                }
+            };
             let account = run.as_ref().map(|run| run.account).map_err(|fault| *fault);
             check.count("offered", pace.items.into());
             let (true, Ok(run)) = (session.judge(&mut check, &what, queue, account), run) else {
                 break;
             };
-            let Paced { account, drop_new, drop_old, ages_ns } = run;
+            let Paced { account, drop_new, drop_old, ages_ns, .. } = run;
             check.count("drop_new", drop_new).count("drop_old", drop_old);
             let counts = [pace.items.into(), account.delivered, drop_new, drop_old];
             let ages = [0.5, 0.99, 1.0].map(|share| ages_ns.value_at_quantile(share));

@@ -8,7 +8,7 @@ use oracle::Push;
 use crate::Mode;
 use crate::ends::{Call, Open, Receiver, Sender};
 use crate::receipts::{Account, END, Receipts, first_id};
-use crate::workers::{self, Breakdown, Job, Signals};
+use crate::workers::{self, Breakdown, Conditions, Job, Signals};
 
 /// What a paced run does.
 #[derive(Clone, Copy)]
@@ -28,6 +28,7 @@ pub(crate) struct PacedLoad {
 /// What it found.
 pub(crate) struct Paced {
     pub(crate) account: Account,
+    pub(crate) conditions: Conditions,
     pub(crate) drop_new: u64,
     pub(crate) drop_old: u64,
     /// Nanoseconds from when each item was due, not from when it was pushed: a stall counts
@@ -57,14 +58,15 @@ impl PacedLoad {
             Box::new(move |signals| self.consume(receiver, ages_ns, signals)),
         ];
         // Twice its length, so that the watching thread does not wake while ages are taken.
-        let mut logs = workers::run(jobs, self.interval.max(self.service) * self.items * 2)?;
+        let (mut logs, conditions) =
+            workers::run(jobs, self.interval.max(self.service) * self.items * 2)?;
         let (Log { taken, ages_ns: ages, .. }, Log { refused, evicted, .. }) =
             (logs.remove(1), logs.remove(0));
         let mut ages_ns = histogram();
         ages.into_iter().for_each(|age| ages_ns += age);
         let (drop_new, drop_old) = (refused.count(), evicted.count());
         let account = Account::settle(&[self.items.into()], &[taken], &[refused, evicted]);
-        Ok(Paced { account, drop_new, drop_old, ages_ns })
+        Ok(Paced { account, conditions, drop_new, drop_old, ages_ns })
     }
 
     /// When an item is due. The first waits a little, so that the consumer is surely polling.

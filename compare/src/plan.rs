@@ -1,13 +1,14 @@
 use std::{fmt, str::FromStr, time::Duration};
 
 use evidence::{Machine, Profile, Report};
+use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
 use crate::session::Session;
 use crate::{Contestant, Mode, Shape, Workload, cost, latency, overload, throughput, workers};
 
 /// One kind of measurement.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Measure {
     /// Items a second.
     Throughput,
@@ -50,11 +51,12 @@ impl FromStr for Measure {
 }
 
 /// What to measure, and for how long.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     /// The kinds of measurement.
     pub measures: Vec<Measure>,
-    /// The calls and threads. Latency is measured from 1 to 1, in each of their modes.
+    /// The calls and threads. Latency is measured from 1 to 1, with those of
+    /// their calls that try or block.
     pub shapes: Vec<Shape>,
     /// The capacities. Latency and round trip use the largest.
     pub capacities: Vec<usize>,
@@ -77,11 +79,13 @@ impl Plan {
                 Shape::pair(Mode::Try),
                 Shape::pair(Mode::Blocking),
                 Shape { mode: Mode::Blocking, producers: 4, consumers: 4 },
+                Shape::pair(Mode::Async),
+                Shape::pair(Mode::Batch),
             ],
             capacities: vec![16, 1024],
             item_bytes: vec![8, 64],
             repeats: profile.pick(11, 21, 41),
-            repeat_time: Duration::from_millis(profile.pick(3, 12, 60)),
+            repeat_time: Duration::from_millis(profile.pick(3, 10, 60)),
             rate_per_s: 100_000,
         }
     }
@@ -124,6 +128,11 @@ impl Plan {
             }
         }
         Report { machine: Some(machine()), ..session.finish() }
+    }
+
+    /// How much time may go to repeats that have to be made again.
+    pub(crate) fn spare_time(&self) -> Duration {
+        Duration::from_secs(1) + self.repeat_time * 4 * self.steps() as u32
     }
 
     pub(crate) fn modes(&self) -> Vec<Mode> {

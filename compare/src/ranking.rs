@@ -54,10 +54,26 @@ pub(crate) fn rank<'a>(entrants: &[(&'a str, Vec<f64>)], better: Better) -> Vec<
         Rank { name, median, spread, standing }
     };
     let mut ranks: Vec<Rank> = sorted.iter().map(rank).collect();
-    if ranks[1..].iter().all(|rank| rank.standing == Standing::Slower) {
+    // A queue whose repeats are too wild to tell by themselves is no tie if it trails a slower one.
+    let tied = ranks.iter().take_while(|rank| rank.standing == Standing::Tie).count();
+    ranks[tied..].iter_mut().for_each(|rank| rank.standing = Standing::Slower);
+    if tied == 1 {
         ranks[0].standing = Standing::Fastest;
     }
     ranks
+}
+
+impl Rank<'_> {
+    /// Its standing against the `best`, in words.
+    pub(crate) fn remark(&self, best: &Self) -> String {
+        let (own, best) = (self.median, best.median);
+        match self.standing {
+            Standing::Slower if own.min(best) > 0.0 => {
+                format!("{:.1}x slower", own.max(best) / own.min(best))
+            }
+            standing => standing.word().to_owned(),
+        }
+    }
 }
 
 impl Standing {
@@ -72,23 +88,19 @@ impl Standing {
 
 /// The ranks as bars, in units of `scale`.
 pub(crate) fn chart(title: String, unit: &str, scale: f64, ranks: &[Rank]) -> BarChart {
-    let bar = |rank: &Rank| {
-        let (own, best) = (rank.median, ranks[0].median);
-        let remark = match rank.standing {
-            Standing::Slower if own.min(best) > 0.0 => {
-                format!("{:.1}x slower", own.max(best) / own.min(best))
-            }
-            standing => standing.word().to_owned(),
-        };
-        Bar {
-            label: rank.name.to_owned(),
-            value: own / scale,
-            low: rank.spread.0 / scale,
-            high: rank.spread.1 / scale,
-            remark: (ranks.len() > 1).then_some(remark),
-        }
+    let bar = |rank: &Rank| Bar {
+        label: rank.name.to_owned(),
+        value: rank.median / scale,
+        low: rank.spread.0 / scale,
+        high: rank.spread.1 / scale,
+        remark: (ranks.len() > 1).then(|| rank.remark(&ranks[0])),
     };
     BarChart { title, unit: unit.to_owned(), bars: ranks.iter().map(bar).collect() }
+}
+
+pub(crate) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let values: Vec<f64> = values.collect();
+    (!values.is_empty()).then(|| quantile(&values, 0.5))
 }
 
 fn spread(values: &[f64]) -> (f64, f64) {
@@ -147,6 +159,15 @@ mod tests {
         assert_eq!(standings(&[10.0; 7], &noisy, Better::Higher), tie);
         assert_eq!(standings(&[10.0; 7], &[9.9; 7], Better::Higher), tie);
         assert_eq!(standings(&[10.0; 5], &[1.0; 5], Better::Higher), tie);
+    }
+
+    #[test]
+    fn no_queue_ties_with_the_best_from_behind_a_slower_one() {
+        let wild = vec![17.0, 30.0, 17.0, 30.0, 17.0, 30.0, 17.0];
+        let entrants = [("wild", wild), ("steady", vec![20.0; 7]), ("best", vec![24.0; 7])];
+        let ranks = rank(&entrants, Better::Higher);
+        let standings: Vec<_> = ranks.iter().map(|rank| (rank.name, rank.standing)).collect();
+        assert_eq!(standings, [("best", Fastest), ("steady", Slower), ("wild", Slower)]);
     }
 
     #[test]

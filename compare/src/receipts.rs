@@ -9,7 +9,7 @@ use evidence::{Counts, FindingKind};
 pub struct Words<const N: usize>([u64; N]);
 
 /// The identity of the item that tells a consumer to stop.
-pub(crate) const END: u64 = u64::MAX;
+pub(crate) const END: u64 = u64::MAX - 1;
 
 /// An identity is its producer's number above this many bits of sequence.
 const SEQUENCE_BITS: u32 = 48;
@@ -50,6 +50,20 @@ impl Receipts {
             Some(run) if run.end == id => run.end = id.saturating_add(1),
             _ => self.0.push(id..id.saturating_add(1)),
         }
+    }
+
+    /// Records the items if they are whole and go on from the last, in a loop without branches.
+    #[inline]
+    pub(crate) fn continue_with<const N: usize>(&mut self, items: &[Words<N>]) -> bool {
+        let Some(run) = self.0.last_mut() else { return false };
+        let damage = items.iter().enumerate().fold(0, |damage, (offset, item)| {
+            let id = run.end.wrapping_add(offset as u64);
+            item.0.iter().fold(damage, |damage, word| damage | (word ^ id))
+        });
+        if damage == 0 {
+            run.end = run.end.saturating_add(items.len() as u64);
+        }
+        damage == 0
     }
 
     pub(crate) fn count(&self) -> u64 {
@@ -103,6 +117,10 @@ impl Account {
         }
         account.lost = offered.iter().sum::<u64>() - distinct;
         account
+    }
+
+    pub(crate) fn is_faultless(&self) -> bool {
+        self.harms().iter().all(|(_, count)| *count == 0)
     }
 
     pub(crate) fn counts(&self) -> Counts {

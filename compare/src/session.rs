@@ -1,6 +1,7 @@
-//! What the measures share: the interleaving of repeats, the checking of items and the report.
+//! What the measures share: the checking of items and the report.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use evidence::{Check, Finding, FindingKind, Report, Row, Table};
 
@@ -14,17 +15,11 @@ pub(crate) struct Session<'a> {
     pub(crate) step: &'a mut dyn FnMut(&str),
     /// The queues that have failed, and take no further part.
     out: HashSet<&'a str>,
+    /// What is left of the time for repeats that have to be made again.
+    pub(crate) spare_time: Duration,
     winners: Table,
     pub(crate) checks: Vec<Check>,
     pub(crate) rows: Vec<Row>,
-}
-
-/// One queue's repeats of one measurement.
-pub(crate) struct Repeats<'a, R> {
-    pub(crate) contestant: &'a Contestant,
-    pub(crate) results: Vec<R>,
-    /// Whether all went well, so that it can be ranked.
-    pub(crate) is_sound: bool,
 }
 
 impl<'a> Session<'a> {
@@ -33,9 +28,10 @@ impl<'a> Session<'a> {
         contestants: &'a [Contestant],
         step: &'a mut dyn FnMut(&str),
     ) -> Self {
-        let winners = Table::new("The fastest queue", &["measure", "fastest", "tied with", "next"]);
+        let winners =
+            Table::new("The fastest queue", &["measure", "fastest", "tied for it", "next"]);
         let (out, checks, rows) = Default::default();
-        Self { plan, contestants, step, out, winners, checks, rows }
+        Self { plan, contestants, step, out, spare_time: plan.spare_time(), winners, checks, rows }
     }
 
     /// The queues that can run this.
@@ -43,35 +39,6 @@ impl<'a> Session<'a> {
         let can_run =
             |queue: &&Contestant| queue.supports(shape, capacity) && !self.out.contains(queue.name);
         self.contestants.iter().filter(can_run).collect()
-    }
-
-    /// Runs `repeat` for each entrant in turn, round after round, so that a change in the machine's
-    /// state falls on all alike. Each round starts with another entrant.
-    pub(crate) fn interleave<R>(
-        &mut self,
-        check: &mut Check,
-        what: &str,
-        entrants: Vec<&'a Contestant>,
-        repeat: impl Fn(&Contestant) -> Result<(R, Account), Breakdown>,
-    ) -> Vec<Repeats<'a, R>> {
-        let start = |contestant| Repeats { contestant, results: Vec::new(), is_sound: true };
-        let mut all: Vec<Repeats<R>> = entrants.into_iter().map(start).collect();
-        for round in 0..self.plan.repeats {
-            (self.step)(what);
-            for turn in 0..all.len() {
-                let index = (turn + round) % all.len();
-                let Repeats { contestant, results, is_sound: is_sound @ true } = &mut all[index]
-                else {
-                    continue;
-                };
-                let account = repeat(contestant).map(|(result, account)| {
-                    results.push(result);
-                    account
-                });
-                *is_sound = self.judge(check, what, contestant, account);
-            }
-        }
-        all
     }
 
     /// Adds one run's items to the check's counts, and says whether the queue did no harm.
@@ -108,11 +75,14 @@ impl<'a> Session<'a> {
 
     /// Enters a ranking in the table that the report opens with.
     pub(crate) fn crown(&mut self, what: String, ranks: &[Rank]) {
-        let [best, others @ ..] = ranks else { return };
-        let with = |standing| others.iter().filter(move |rank| rank.standing == standing);
-        let tied: Vec<&str> = with(Standing::Tie).map(|rank| rank.name).collect();
-        let next = with(Standing::Slower).next().map_or("", |rank| rank.name);
-        self.winners.rows.push(vec![what, best.name.to_owned(), tied.join(", "), next.to_owned()]);
+        let Some(best) = ranks.first() else { return };
+        let with = |standing| ranks.iter().filter(move |rank| rank.standing == standing);
+        let names = |standing| with(standing).map(|rank| rank.name).collect::<Vec<_>>().join(", ");
+        let next = with(Standing::Slower)
+            .next()
+            .map(|rank| format!("{}, {}", rank.name, rank.remark(best)));
+        let row = [what, names(Standing::Fastest), names(Standing::Tie), next.unwrap_or_default()];
+        self.winners.rows.push(row.into());
     }
 
     /// Adds a check, which is inconclusive if it had no queue to measure.
@@ -141,13 +111,4 @@ impl<'a> Session<'a> {
         }
         Report { rows: self.rows, ..Report::new("compare", self.checks) }
     }
-}
-
-/// The figure of each repeat, for the queues that can be ranked.
-pub(crate) fn figures<'a, R>(
-    all: &[Repeats<'a, R>],
-    figure: impl Fn(&R) -> f64,
-) -> Vec<(&'a str, Vec<f64>)> {
-    let sound = all.iter().filter(|repeats| repeats.is_sound);
-    sound.map(|one| (one.contestant.name, one.results.iter().map(&figure).collect())).collect()
 }

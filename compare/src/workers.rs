@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 use std::{hint, thread};
 
 use core_affinity::CoreId;
+use cpu_time::ThreadTime;
+
+use crate::load::MOST_LOST;
 
 /// Workers that are still running this long after their time is up have hung.
 const GRACE: Duration = Duration::from_secs(if cfg!(test) { 2 } else { 20 });
@@ -20,6 +23,31 @@ static CORES: LazyLock<Vec<CoreId>> =
 /// The cores that the process may use.
 pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The cores on which so many threads run.
+pub(crate) fn cores_of(threads: usize) -> Vec<usize> {
+    let used = if threads > cores() { usize::MAX } else { threads };
+    CORES.iter().take(used).map(|core| core.id).collect()
+}
+
+/// How the machine treated the threads of one run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Conditions {
+    /// The time that a cache line took from one core to the other and back, just before the run.
+    /// It is measured only if there are two threads, each with a core.
+    pub(crate) round_trip_ns: Option<f64>,
+    /// Whether two such threads failed to run at the same time for that.
+    missed_each_other: bool,
+    /// Whether a thread that had a core to itself was off it for long, asleep or not.
+    left_core: bool,
+}
+
+impl Conditions {
+    /// Whether a thread lost its core, given whether the threads never sleep.
+    pub(crate) fn lost_core(self, polls: bool) -> bool {
+        self.missed_each_other || polls && self.left_core
+    }
 }
 
 /// Why a run gave no figure.
@@ -42,6 +70,36 @@ pub(crate) struct Signals {
     is_time_up: AtomicBool,
     is_abandoned: AtomicBool,
     is_crowded: bool,
+    ball: Ball,
+}
+
+/// A count that two threads raise in turn, on cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Ball(AtomicUsize);
+
+impl Ball {
+    /// The mean time of a round trip, unless the other of the two players stays away.
+    fn rally(&self, player: usize) -> Option<f64> {
+        const WARM_UP: usize = 64;
+        const TRIPS: usize = 256;
+        let mut start = Instant::now();
+        let give_up = start + Duration::from_millis(2);
+        for trip in 0..=WARM_UP + TRIPS {
+            let mut polls = 0_u32;
+            while self.0.load(Relaxed) != 2 * trip + player {
+                polls += 1;
+                if polls.is_multiple_of(4096) && Instant::now() > give_up {
+                    return None;
+                }
+            }
+            self.0.store(2 * trip + player + 1, Relaxed);
+            if trip == WARM_UP {
+                start = Instant::now();
+            }
+        }
+        Some(start.elapsed().as_nanos() as f64 / TRIPS as f64)
+    }
 }
 
 impl Signals {
@@ -82,7 +140,7 @@ impl Signals {
 pub(crate) fn run<R: Send + 'static>(
     jobs: Vec<Job<R>>,
     time: Duration,
-) -> Result<Vec<R>, Breakdown> {
+) -> Result<(Vec<R>, Conditions), Breakdown> {
     let size = jobs.len();
     let signals = Arc::new(Signals {
         ready: AtomicUsize::new(0),
@@ -90,7 +148,9 @@ pub(crate) fn run<R: Send + 'static>(
         is_time_up: AtomicBool::new(false),
         is_abandoned: AtomicBool::new(false),
         is_crowded: size > cores(),
+        ball: Ball::default(),
     });
+    let is_pair = size == 2 && !signals.is_crowded;
     let (report, reports) = mpsc::channel();
     for (index, job) in jobs.into_iter().enumerate() {
         let (signals, report) = (Arc::clone(&signals), report.clone());
@@ -101,22 +161,30 @@ pub(crate) fn run<R: Send + 'static>(
             while signals.ready.load(Relaxed) < size {
                 thread::yield_now();
             }
-            signals.start();
+            let round_trip_ns = is_pair.then(|| signals.ball.rally(index)).flatten();
+            let (start, on_core) = (signals.start(), ThreadTime::now());
+            let result = catch_unwind(AssertUnwindSafe(|| job(&signals)));
+            let left_core = on_core.elapsed() < start.elapsed().mul_f64(1.0 - MOST_LOST);
             // Nobody listens to workers that were abandoned.
-            let _ = report.send((index, catch_unwind(AssertUnwindSafe(|| job(&signals)))));
+            let _ = report.send((index, result, round_trip_ns, left_core));
         });
     }
 
-    let mut results = Vec::new();
+    let (mut results, mut conditions) = (Vec::new(), Conditions::default());
     let mut deadline = Instant::now() + time;
     let fault = loop {
         if results.len() == size {
             results.sort_by_key(|(index, _)| *index);
-            return Ok(results.into_iter().map(|(_, result)| result).collect());
+            return Ok((results.into_iter().map(|(_, result)| result).collect(), conditions));
         }
         match reports.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok((index, Ok(result))) => results.push((index, result)),
-            Ok((_, Err(_))) => break Breakdown::Panic,
+            Ok((index, Ok(result), round_trip_ns, left_core)) => {
+                results.push((index, result));
+                conditions.round_trip_ns = round_trip_ns;
+                conditions.missed_each_other |= is_pair && round_trip_ns.is_none();
+                conditions.left_core |= left_core && !signals.is_crowded;
+            }
+            Ok((_, Err(_), ..)) => break Breakdown::Panic,
             Err(_) if !signals.is_time_up.swap(true, Relaxed) => deadline = Instant::now() + GRACE,
             Err(_) => break Breakdown::Hang,
         }
@@ -138,7 +206,19 @@ mod tests {
             while signals.pause(&mut polls) {}
             stopped.send(()).unwrap();
         });
-        assert_eq!(run(vec![poll], Duration::ZERO), Err(Breakdown::Hang));
+        assert_eq!(run(vec![poll], Duration::ZERO).err(), Some(Breakdown::Hang));
         has_stopped.recv().unwrap();
+    }
+
+    #[test]
+    fn a_thread_that_is_off_its_core_spoils_a_run_that_polls() {
+        let absent: Job<()> = Box::new(|_| thread::sleep(Duration::from_millis(20)));
+        let (_, conditions) = run(vec![absent], Duration::ZERO).unwrap();
+        assert!(conditions.lost_core(true) && !conditions.lost_core(false));
+    }
+
+    #[test]
+    fn a_rally_with_nobody_is_given_up() {
+        assert_eq!(Ball::default().rally(0), None);
     }
 }

@@ -1,19 +1,35 @@
 use std::{fmt, str::FromStr};
 
+use serde::{Deserialize, Serialize};
+
 /// The sizes of item that the loops are compiled for.
 pub const ITEM_BYTES: [usize; 4] = [8, 16, 64, 256];
 
 /// Which calls move the items.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mode {
     /// Calls that do not wait, repeated until they succeed.
     Try,
     /// Calls that wait.
     Blocking,
+    /// Futures, with one task on each thread.
+    Async,
+    /// Calls that move many items and do not wait, to one consumer.
+    Batch,
+}
+
+impl Mode {
+    /// Every mode.
+    pub const ALL: [Self; 4] = [Self::Try, Self::Blocking, Self::Async, Self::Batch];
+
+    /// Whether its threads never sleep.
+    pub(crate) fn polls(self) -> bool {
+        matches!(self, Self::Try | Self::Batch)
+    }
 }
 
 /// Which calls, on how many threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
     /// Which calls.
     pub mode: Mode,
@@ -42,6 +58,10 @@ impl Shape {
     pub const fn pair(mode: Mode) -> Self {
         Self { mode, producers: 1, consumers: 1 }
     }
+
+    pub(crate) fn threads(self) -> usize {
+        self.producers + self.consumers
+    }
 }
 
 impl fmt::Display for Mode {
@@ -49,6 +69,8 @@ impl fmt::Display for Mode {
         f.pad(match self {
             Self::Try => "try",
             Self::Blocking => "blocking",
+            Self::Async => "async",
+            Self::Batch => "batch",
         })
     }
 }
@@ -71,12 +93,13 @@ impl FromStr for Shape {
             else {
                 return None;
             };
-            let mode = [Mode::Try, Mode::Blocking].into_iter().find(|m| m.to_string() == mode)?;
+            let mode = Mode::ALL.into_iter().find(|m| m.to_string() == mode)?;
             Some(Self { mode, producers: threads(producers)?, consumers: threads(consumers)? })
         };
         parse().ok_or_else(|| {
             let most = Self::MOST_THREADS;
-            format!("a workload is try-P-to-C or blocking-P-to-C, with 1 to {most} threads a side")
+            format!("a workload is try-P-to-C, blocking-P-to-C, async-P-to-C or batch-P-to-1, with 1 to \
+                 {most} threads a side")
         })
     }
 }

@@ -61,7 +61,7 @@ pub struct Machine {
 pub struct Row {
     /// The queue's name.
     pub queue: String,
-    /// `try` or `blocking`.
+    /// `try`, `blocking`, `async` or `batch`.
     pub mode: String,
     /// Pushing threads.
     pub producers: usize,

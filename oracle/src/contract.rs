@@ -272,6 +272,11 @@ impl Contract {
         }
     }
 
+    /// The most producers and consumers that may exist, if they can be cloned.
+    pub fn most_handles(&self) -> (usize, usize) {
+        (self.max_producers, self.max_consumers)
+    }
+
     /// Whether an ordinary push evicts when the queue is full.
     pub fn evicts(&self) -> bool {
         self.overflow == Overflow::Latest

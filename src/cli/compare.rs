@@ -1,23 +1,32 @@
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use compare::{ITEM_BYTES, Measure, Plan, Shape};
-use evidence::{Profile, Verdict};
+use clap::builder::RangedU64ValueParser;
+use compare::{Comparison, ITEM_BYTES, Measure, Plan, Shape, Step};
+use evidence::{Profile, Report, Verdict};
+use instrument::CargoOptions;
+use qverify::harness::comparison::{COMPARE_FLAG, Progress};
+use qverify::worker::wire;
 
 use super::Error;
+use super::check::Package;
 use super::output::{self, Output};
 
 /// Each list may be given with commas, or by repeating its option.
 #[derive(clap::Args)]
 pub(super) struct Args {
+    /// An adapter package, whose queues join the built-in ones
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
     /// The queues to measure [default: all]
-    #[arg(long = "queue", value_name = "NAME", value_delimiter = ',', ignore_case = true,
-          value_parser = queue_names())]
+    #[arg(long = "queue", value_name = "NAME", value_delimiter = ',')]
     queues: Vec<String>,
     /// throughput, latency, round-trip, cost or overload [default: all]
     #[arg(long = "measure", value_name = "NAME", value_delimiter = ',')]
     measures: Vec<Measure>,
-    /// Calls and threads [default: try-1-to-1,blocking-1-to-1,blocking-4-to-4]
+    /// Calls and threads [default: try-1-to-1,blocking-1-to-1,blocking-4-to-4,async-1-to-1,batch-1-to-1]
     #[arg(long = "workload", value_name = "MODE-P-to-C", value_delimiter = ',')]
     shapes: Vec<Shape>,
     /// Capacities [default: 16,1024]
@@ -32,7 +41,7 @@ pub(super) struct Args {
     /// How often each figure is measured [default: 11, 21 or 41, by profile]
     #[arg(long, value_name = "N", value_parser = up_to(1000))]
     repeats: Option<usize>,
-    /// How long one repeat lasts [default: 3, 12 or 60, by profile]
+    /// How long one repeat lasts [default: 3, 10 or 60, by profile]
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u64).range(1..=1000))]
     repeat_ms: Option<u64>,
     /// Items a second from the paced producer of latency and overload [default: 100000]
@@ -40,11 +49,8 @@ pub(super) struct Args {
     rate: Option<u32>,
     #[command(flatten)]
     output: Output,
-}
-
-fn queue_names() -> impl TypedValueParser<Value = String> {
-    let names = compare::contestants().into_iter().map(|queue| queue.name);
-    PossibleValuesParser::new(names).map(|name| name.to_ascii_lowercase())
+    #[command(flatten)]
+    cargo: CargoOptions,
 }
 
 fn up_to(most: u64) -> RangedU64ValueParser<usize> {
@@ -68,29 +74,68 @@ fn chosen<T: PartialEq>(asked: Vec<T>, default: Vec<T>) -> Vec<T> {
 }
 
 pub(super) fn run(args: Args) -> Result<Verdict, Error> {
-    let mut contestants = compare::contestants();
-    contestants.retain(|queue| {
-        args.queues.is_empty() || args.queues.iter().any(|name| name == queue.name)
-    });
-    let is_runnable = |shape: &Shape| contestants.iter().any(|queue| queue.supports(*shape, 1));
-    if let Some(shape) = args.shapes.iter().find(|shape| !is_runnable(shape)) {
-        return Err(Error::Usage(format!("none of the chosen queues can run {shape}")));
-    }
     let usual = Plan::of(args.profile);
+    let needs_every_shape = !args.shapes.is_empty();
     let plan = Plan {
         measures: chosen(args.measures, usual.measures),
-        shapes: chosen(args.shapes, usual.shapes.into_iter().filter(is_runnable).collect()),
+        shapes: chosen(args.shapes, usual.shapes),
         capacities: chosen(args.capacities, usual.capacities),
         item_bytes: chosen(args.item_bytes, usual.item_bytes),
         repeats: args.repeats.unwrap_or(usual.repeats),
         repeat_time: args.repeat_ms.map_or(usual.repeat_time, Duration::from_millis),
         rate_per_s: args.rate.unwrap_or(usual.rate_per_s),
     };
-    let progress = output::progress(plan.steps());
-    let report = plan.run(&contestants, |step| {
-        progress.set_message(step.to_owned());
-        progress.inc(1);
-    });
-    drop(progress);
+    let comparison = Comparison { plan, queues: args.queues, needs_every_shape };
+    let report = match &args.folder {
+        Some(folder) => in_package(folder, args.cargo, &comparison)?,
+        None => comparison.run(Vec::new(), show_steps()).map_err(Error::Usage)?,
+    };
     args.output.emit(&report)
+}
+
+/// Draws a bar for as long as it lives.
+fn show_steps() -> impl FnMut(Step) {
+    let progress = output::progress(0);
+    move |Step { what, total }| {
+        progress.set_length(total as u64);
+        progress.set_message(what);
+        progress.inc(1);
+    }
+}
+
+/// Has the package's own program measure, so that every queue is compiled alike and in one process.
+fn in_package(
+    folder: &Path,
+    cargo: CargoOptions,
+    comparison: &Comparison,
+) -> Result<Report, Error> {
+    let package = Package::open(folder, cargo)?;
+    let features =
+        if cfg!(feature = "peers") { "qverify/compare,qverify/peers" } else { "qverify/compare" };
+    let executable = package.build_executable("release", [format!("--features={features}")])?;
+    let failed = |cause| Error::file(&executable, cause);
+    let mut child = Command::new(&executable)
+        .args([COMPARE_FLAG, &serde_json::to_string(comparison).expect("a request is plain data")])
+        .current_dir(&package.folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()
+        .map_err(failed)?;
+    let (mut show, mut outcome) = (show_steps(), None);
+    let output = BufReader::new(child.stdout.take().expect("standard output is piped"));
+    for progress in wire::answers(output).flatten() {
+        match progress {
+            Progress::Step(step) => show(step),
+            Progress::Done(done) => outcome = Some(done),
+        }
+    }
+    let status = child.wait().map_err(failed)?;
+    let outcome = outcome.unwrap_or_else(|| {
+        Err(format!(
+            "its test program ended ({status}) with no comparison; it must call `qverify::main!` \
+             from qverify {}, and if a queue crashed it, `qverify check` will say more",
+            env!("CARGO_PKG_VERSION")
+        ))
+    });
+    outcome.map(|report| *report).map_err(|cause| Error::file(folder, cause))
 }

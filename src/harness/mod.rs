@@ -4,6 +4,8 @@
 //! `qverify` program sends it a [`Request`], it starts itself as a [worker](crate::worker), and the
 //! explorer runs its instrumented build.
 
+#[cfg(all(feature = "compare", not(qverify_guest)))]
+pub mod comparison;
 pub(crate) mod guest;
 mod heap;
 mod names;
@@ -92,6 +94,7 @@ macro_rules! main {
         $crate::count_the_heap!();
 
         fn main() -> ::std::process::ExitCode {
+            $crate::compare_if_asked!($($adapter),*);
             let targets = || (::std::vec![$(
                 $crate::Subject::new::<$adapter>(
                     $crate::harness::subject_name(::std::stringify!($adapter)),
@@ -105,6 +108,14 @@ macro_rules! main {
             $crate::harness::main(::std::env!("CARGO_MANIFEST_DIR"), targets)
         }
     };
+}
+
+/// Without the feature `compare`, and in an instrumented build, no measuring loop is compiled.
+#[cfg(any(not(feature = "compare"), qverify_guest))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! compare_if_asked {
+    ($($adapter:ty),*) => {};
 }
 
 /// The body of the `main` that [`main!`](crate::main) writes.

@@ -2,11 +2,12 @@ use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
 
-/// The JSON of a comparison that is too short to mean anything but what it counts.
+/// The JSON of a comparison that is too short to mean anything but what it counts. The
+/// other tests keep the machine busy, so it may be inconclusive.
 fn compare(options: &str) -> Value {
     let command = format!("compare --repeats 1 --repeat-ms 1 --format json {options}");
     let run = Sandbox::new().run(&command.split(' ').collect::<Vec<_>>());
-    assert_eq!(run.status, 0, "{run:?}");
+    assert!(run.status == 0 || run.status == 3 && run.stdout.contains("idle machine"), "{run:?}");
     run.json()
 }
 
@@ -15,17 +16,33 @@ fn compare(options: &str) -> Value {
 fn each_queue_runs_the_workloads_that_it_has_the_calls_for() {
     let report = compare("--measure throughput --capacity 1024 --item-bytes 64");
     let rows = report["rows"].as_array().unwrap();
-    assert!(rows.iter().all(|row| row["lost"] == 0 && row["items_per_s"].as_f64() > Some(0.0)));
+    assert!(
+        rows.iter()
+            .all(|row| row["lost"] == 0 && row["repeats_items_per_s"][0].as_f64() > Some(0.0))
+    );
     let queues = |mode: &str, threads: u64| {
         let rows = rows.iter().filter(|row| row["mode"] == mode && row["consumers"] == threads);
         rows.map(|row| row["queue"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(
         queues("try", 1),
-        "ring mutex mutex-std crossbeam-queue crossbeam-channel std rtrb ringbuf flume crossfire"
+        "ring mutex mutex-std channel crossbeam-queue crossbeam-channel std rtrb ringbuf flume \
+         crossfire crossfire-mpsc crossfire-spsc kanal thingbuf tokio"
     );
-    assert_eq!(queues("blocking", 1), "mutex mutex-std crossbeam-channel std flume crossfire");
-    assert_eq!(queues("blocking", 4), "mutex mutex-std crossbeam-channel flume crossfire");
+    assert_eq!(
+        queues("blocking", 1),
+        "mutex mutex-std channel crossbeam-channel std flume crossfire crossfire-mpsc crossfire-spsc \
+         kanal tokio"
+    );
+    assert_eq!(
+        queues("blocking", 4),
+        "mutex mutex-std channel crossbeam-channel flume crossfire kanal"
+    );
+    assert_eq!(
+        queues("async", 1),
+        "channel flume crossfire crossfire-mpsc crossfire-spsc kanal tokio"
+    );
+    assert_eq!(queues("batch", 1), "ring rtrb ringbuf");
     assert!(report["machine"]["cores"].as_u64() >= Some(1));
 }
 
@@ -55,11 +72,19 @@ fn a_slot_of_the_ring_costs_a_word_more_than_its_item() {
 #[test]
 fn latency_has_three_percentiles_in_order() {
     let report = compare("--measure latency,round-trip --queue mutex");
-    for check in &report["checks"].as_array().unwrap()[1..3] {
+    let checks = report["checks"].as_array().unwrap();
+    let [.., polled, blocking, round_trip] = &checks[..] else { panic!("{report}") };
+    let has_figures = |check: &Value| {
+        assert_eq!(check["verdict"] == "pass", check["queues"][0].is_object(), "{check}");
+        check["verdict"] == "pass"
+    };
+    for check in [polled, blocking].into_iter().filter(|check| has_figures(check)) {
         let figures = ["p50_ns", "p99_ns", "p99_9_ns"].map(|p| check["queues"][0][p].as_u64());
         assert!(figures[0] > Some(0) && figures.is_sorted(), "{check}");
     }
-    assert!(report["checks"][3]["queues"][0]["round_trip_ns"].as_f64() > Some(0.0));
+    assert!(
+        !has_figures(round_trip) || round_trip["queues"][0]["round_trip_ns"].as_f64() > Some(0.0)
+    );
 }
 
 #[test]

@@ -91,11 +91,22 @@ impl Package {
             crates.iter().map(move |name| format!("package.{name}.opt-level={level}"))
         });
         let profile = PROFILE.map(str::to_owned).into_iter().chain(levels);
+        let settings = profile.map(|setting| format!("--config=profile.qverify.{setting}"));
+        let executable = self.build_executable("qverify", settings)?;
+        Ok(Program { package: self, executable, twin: Instrumented::Unneeded })
+    }
+
+    /// The test target under this profile, with more `options` for cargo.
+    pub(in crate::cli) fn build_executable(
+        &self,
+        profile: &str,
+        options: impl IntoIterator<Item = String>,
+    ) -> Result<PathBuf, Error> {
         let mut cargo = Command::new("cargo");
         cargo
             .args(["test", "--no-run", "--test", TARGET, "--target=host-tuple"])
-            .args(["--message-format=json-render-diagnostics", "--profile=qverify"])
-            .args(profile.map(|setting| format!("--config=profile.qverify.{setting}")))
+            .args(["--message-format=json-render-diagnostics", "--profile", profile])
+            .args(options)
             .args(self.cargo.arguments())
             .args((!io::stderr().is_terminal()).then_some("--quiet"))
             .current_dir(&self.folder)
@@ -113,8 +124,7 @@ impl Package {
             _ => None,
         };
         let executable = Message::parse_stream(&output.stdout[..]).flatten().find_map(program);
-        let executable = executable.ok_or_else(|| self.fault("cargo built no test program"))?;
-        Ok(Program { package: self, executable: executable.into(), twin: Instrumented::Unneeded })
+        executable.map(PathBuf::from).ok_or_else(|| self.fault("cargo built no test program"))
     }
 
     pub(super) fn fault(&self, cause: impl std::fmt::Display) -> Error {
