@@ -30,7 +30,8 @@ pub(crate) struct Window {
 struct Ticks {
     cores: u32,
     idle: u64,
-    all: u64,
+    /// Spent on any process, or stolen by the hypervisor.
+    busy: u64,
 }
 
 impl Window {
@@ -54,15 +55,14 @@ impl Window {
     }
 }
 
-/// The share of the `needed` processor time that was neither `own` nor left idle.
+/// The share of the `needed` processor time that was neither `own` nor left idle, and that the system
+/// saw go elsewhere. Each alone says too much: the way into and out of idling is counted nowhere, and
+/// work on cores that are not needed does no harm.
 fn lost(before: Ticks, after: Ticks, own: Duration, needed: Duration) -> f64 {
-    // Some sandboxes show figures that never move.
-    if after.all <= before.all {
-        return 0.0;
-    }
     // Each core's count may have been rounded down by a tick.
     let idle = TICK * (after.idle.saturating_sub(before.idle) as u32 + after.cores);
-    needed.saturating_sub(own + idle).div_duration_f64(needed)
+    let elsewhere = (TICK * after.busy.saturating_sub(before.busy) as u32).saturating_sub(own);
+    needed.saturating_sub(own + idle).min(elsewhere).div_duration_f64(needed)
 }
 
 fn ticks_now(threads: usize) -> Option<Ticks> {
@@ -76,12 +76,12 @@ fn ticks(stat: &str, cores: &[usize]) -> Option<Ticks> {
         let (core, counts) = line.split_once(' ')?;
         if core.parse().is_ok_and(|core| cores.contains(&core)) {
             let counts: Vec<u64> = counts.split(' ').flat_map(str::parse).collect();
-            let [_user, _nice, _system, idle, waiting_for_disk, ..] = counts[..] else {
+            let [user, nice, system, idle, waiting_for_disk, _, _, stolen, ..] = counts[..] else {
                 return None;
             };
             sum.cores += 1;
             sum.idle += idle + waiting_for_disk;
-            sum.all += counts.iter().sum::<u64>();
+            sum.busy += user + nice + system + stolen;
         }
     }
     (sum.cores > 0 && sum.cores as usize == cores.len()).then_some(sum)
@@ -94,20 +94,21 @@ mod tests {
     #[test]
     fn only_the_cores_in_use_are_counted() {
         let stat = "cpu  9 9 9 99 9 0 0 0\ncpu0 1 0 0 20 3 0 0 4\ncpu1 5 0 0 7 0 0 0 0\nintr 5 1\n";
-        assert_eq!(ticks(stat, &[0]), Some(Ticks { cores: 1, idle: 23, all: 28 }));
-        assert_eq!(ticks(stat, &[0, 1]), Some(Ticks { cores: 2, idle: 30, all: 40 }));
+        assert_eq!(ticks(stat, &[0]), Some(Ticks { cores: 1, idle: 23, busy: 5 }));
+        assert_eq!(ticks(stat, &[0, 1]), Some(Ticks { cores: 2, idle: 30, busy: 10 }));
         assert_eq!(ticks(stat, &[0, 2]), None);
     }
 
     #[test]
     fn time_is_lost_only_if_it_was_neither_ours_nor_idle() {
-        let lost_of_a_second = |own_ms, idle, all| {
-            let (own, after) = (Duration::from_millis(own_ms), Ticks { cores: 2, idle, all });
+        let lost_of_a_second = |own_ms, idle, busy| {
+            let (own, after) = (Duration::from_millis(own_ms), Ticks { cores: 2, idle, busy });
             lost(Ticks::default(), after, own, Duration::from_secs(1))
         };
         assert_eq!(lost_of_a_second(1000, 0, 100), 0.0);
-        assert_eq!(lost_of_a_second(200, 79, 100), 0.0);
-        assert_eq!(lost_of_a_second(380, 10, 100), 0.5);
+        assert_eq!(lost_of_a_second(200, 79, 20), 0.0);
+        assert_eq!(lost_of_a_second(200, 60, 20), 0.0);
+        assert_eq!(lost_of_a_second(380, 10, 90), 0.5);
         assert_eq!(lost_of_a_second(200, 0, 0), 0.0);
     }
 }
