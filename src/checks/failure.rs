@@ -19,6 +19,15 @@ pub(super) struct Failure {
     pub(super) finding: Finding,
 }
 
+/// The file and line of each of a data race's two accesses, sorted. A crate may have one harmless race
+/// that most scripts show, and it must not hide another.
+fn racing_places(message: &str) -> Vec<String> {
+    let place = |text: &str| Some(text.split(' ').next()?.trim_end_matches('.').to_owned());
+    let mut places: Vec<String> = message.split(" at ").skip(1).take(2).filter_map(place).collect();
+    places.sort();
+    places
+}
+
 impl Failure {
     /// The failure that a result shows, if any. A crash is the checked code's, as ours say so.
     pub(super) fn of(work: &WorkItem, end: End) -> Option<Self> {
@@ -34,8 +43,11 @@ impl Failure {
     }
 
     /// Failures of one class are taken to have one cause.
-    pub(super) fn class(&self) -> (FindingKind, bool) {
-        (self.finding.kind.clone(), self.finding.after_stale_load)
+    pub(super) fn class(&self) -> (FindingKind, bool, Vec<String>) {
+        let Finding { kind, after_stale_load, message, .. } = &self.finding;
+        let places =
+            if *kind == FindingKind::DataRace { racing_places(message) } else { Vec::new() };
+        (kind.clone(), *after_stale_load, places)
     }
 
     /// The allowances under which the run that failed is right, if there are any.
@@ -50,5 +62,17 @@ impl Failure {
         let recipe = Recipe { target: target.to_owned(), work: self.work };
         let recipe = serde_json::to_value(recipe).ok();
         Finding { recipe, allowed_by: Vec::new(), ..self.finding }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_race_is_known_by_its_two_places_whichever_thread_came_first() {
+        let race = "the write by thread 1 at b.rs:2 (from t.rs:9) races with the read by thread 2 at \
+                    a.rs:7. They would be ordered if the Relaxed store at c.rs:1 were Release";
+        assert_eq!(racing_places(race), ["a.rs:7", "b.rs:2"]);
     }
 }

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use evidence::{Check, Engine, Profile, Settings, Verdict};
-use model_check::Search;
-use oracle::Subject;
-use oracle::generate::{Family, RACES};
+use model_check::{Exploration, Search};
+use oracle::generate::{Family, RACES, Size};
+use oracle::{End, Subject};
 
 use super::engine::{MODEL_CHECKERS, family_work};
 use super::execute::check;
 use super::families::{SUITE, families};
 use super::{canary, explorer, guided, mutants};
 use crate::CheckDef;
-use crate::worker::{Instrumented, Target, WorkItem};
+use crate::worker::{Instrumented, Target, WorkItem, Worker};
 
 /// Where the checked code comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,11 +86,40 @@ fn entry(
     CheckDef::new(SUITE, id, move |context| {
         let settings = Settings { seed: context.settings.seed.wrapping_add(block << 32), profile };
         let work_items = family_work(engine, &subject, family, settings, Duration::ZERO);
-        let run = || check(family.about, &Target::Queue(subject.clone()), &work_items);
+        let target = Target::Queue(subject.clone());
+        let run = || match (engine, family.size) {
+            (Engine::Explorer, Size::Least) => prove(family.about, &target, &work_items, settings),
+            _ => check(family.about, &target, &work_items),
+        };
         let check =
             if engine == Engine::Explorer { canary::if_trusted(family.about, run) } else { run() };
         with_reach(check, engine, &work_items, "script")
     })
+}
+
+/// The check of a family whose scripts each get a long exhaustive search. Once one of those has failed
+/// to end, the family cannot be proved, so the others get the usual budget.
+fn prove(summary: &str, target: &Target, work_items: &[WorkItem], settings: Settings) -> Check {
+    let mut passed = Check::new(summary);
+    let mut rest = work_items.to_vec();
+    let mut worker = Worker::new(target);
+    while rest.len() > 1 {
+        let result = worker.run(&rest[0]);
+        if result.end != End::Passed {
+            break;
+        }
+        rest.remove(0);
+        passed.count("scripts", 1);
+        result.counts.iter().for_each(|(name, &count)| _ = passed.count(name, count));
+        if result.counts.get(Exploration::PROVED) != Some(&1) {
+            let usual = explorer::method(settings, Size::Small, work_items.len(), 1.0);
+            rest = rest.into_iter().map(|work| work.with_method(usual)).collect();
+            break;
+        }
+    }
+    let mut check = check(summary, target, &rest);
+    passed.counts.iter().for_each(|(name, &count)| _ = check.count(name, count));
+    check
 }
 
 /// Says in the summary how far the search of these things went, and in `complete` whether it covered

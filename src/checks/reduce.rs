@@ -22,8 +22,8 @@ const LEAST_RACE_US: u64 = 30_000;
 const SHRINKING_MS: u64 = 45;
 
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
-    let (kind, may_be_stale) = failure.class();
-    let mut reducer = Reducer { worker: Worker::new(target), kind, may_be_stale };
+    let (kind, may_be_stale, places) = failure.class();
+    let mut reducer = Reducer { worker: Worker::new(target), kind, may_be_stale, places };
     let failure = match &failure.work {
         WorkItem::Script { method, .. } | WorkItem::Scenario { method, .. } => {
             let smaller = reducer.calls(target, failure.work.clone(), *method);
@@ -75,13 +75,15 @@ struct Reducer<'a> {
     kind: FindingKind,
     /// And one that needed no stale load must not turn into one that does.
     may_be_stale: bool,
+    /// Nor one data race into another.
+    places: Vec<String>,
 }
 
 impl Reducer<'_> {
     fn attempt(&mut self, work: &WorkItem) -> Option<Failure> {
         Failure::of(work, self.worker.run(work).end).filter(|failure| {
-            let (kind, is_stale) = failure.class();
-            kind == self.kind && (self.may_be_stale || !is_stale)
+            let (kind, is_stale, places) = failure.class();
+            kind == self.kind && places == self.places && (self.may_be_stale || !is_stale)
         })
     }
 
