@@ -103,10 +103,13 @@ pub(super) fn instrument(builder: &Builder<'_>, atomic: Value) {
             builder.call(hook::STORE, void, &[address, how, builder.widen(value)]);
             return atomic.erase();
         }
-        Opcode::Update => builder.narrow(
-            builder.call(hook::UPDATE, word, &[address, how, builder.widen(value)]),
-            value.of(),
-        ),
+        Opcode::Update => {
+            let old = builder.call(hook::UPDATE, word, &[address, how, builder.widen(value)]);
+            if order == Order::SeqCst && roles::stands_for_a_fence(builder.context, atomic) {
+                builder.call(hook::FENCE, void, &[word.constant(FULL_FENCE.bits())]);
+            }
+            builder.narrow(old, value.of())
+        }
         _ => {
             let arguments = [address, how, builder.widen(value), builder.widen(atomic.operand(2))];
             let pair = builder.call(hook::EXCHANGE, builder.context.pair(word), &arguments);

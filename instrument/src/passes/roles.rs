@@ -164,3 +164,10 @@ pub(super) fn is_racy(context: Context, access: Value, named: &[String]) -> bool
                 .any(|name| function == name || (name.contains(['/', '.']) && file.contains(name)))
     })
 }
+
+/// Whether a SeqCst update is one that its crate uses on x86 alone, in place of the fence that it has
+/// everywhere else. sdd, the collector of scc, pins a thread so.
+pub(super) fn stands_for_a_fence(context: Context, update: Value) -> bool {
+    author(context, update)
+        .is_some_and(|Frame { file, function }| file.contains("/sdd-") && function == "new_guard")
+}
