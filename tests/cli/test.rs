@@ -89,6 +89,13 @@ fn each_kind_of_fault_is_found_by_either_search_and_replays() {
 }
 
 #[test]
+fn sampling_holds_up_a_short_call_for_all_of_a_long_thread() {
+    let source = include_str!("fixtures/programs/held_up.rs");
+    let (_, checks) = test(&package(source), &["--search", "sample"]);
+    assert_eq!(checks[0]["findings"][0]["kind"], "panic", "{checks:?}");
+}
+
+#[test]
 fn what_cannot_be_controlled_makes_only_that_test_inconclusive() {
     let (run, checks) = test(&package(&format!("{FOREIGN}#[test] fn plain() {{}}")), &[]);
     assert_eq!(run.status, 3);

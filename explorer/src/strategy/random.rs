@@ -16,6 +16,9 @@ const HABITS: usize = 512;
 const TURNS_OF_A_LOOP: u32 = 6;
 const STEPS_AFTER_A_LOOP: u32 = 6;
 
+/// One in this many executions only holds threads up: see `Odds::held_up_within`.
+const HOLD_UPS: u64 = 5;
+
 /// Samples executions. Each has its own seed, from which it also draws how to choose, because no
 /// one mix of switches and stale loads finds every kind of fault.
 pub struct Random {
@@ -28,6 +31,8 @@ pub struct Random {
     /// The steps since a thread last lost its priority, and each thread's yields since it did.
     streak: u32,
     yields: Vec<u32>,
+    /// For each thread, the steps of its own that are left before it is held up, or 0 for never.
+    steps_to_hold_up: Vec<u32>,
     /// How many events each thread has made of each kind on each location, by a hash of the three.
     repeats: [u8; HABITS],
     new_steps_after_loop: u32,
@@ -47,6 +52,9 @@ struct Odds {
     switch: u32,
     /// After this many steps the running thread loses its priority, so that none is passed over for ever.
     longest_streak: u32,
+    /// If not 0, half the threads stop once, within this many steps of their own, while the others run on.
+    /// Switches at random times would almost all fall in a long thread, and miss a short one.
+    held_up_within: u32,
     stale: u32,
     spurious: u32,
     early_deadline: u32,
@@ -65,6 +73,7 @@ impl Random {
             lowest: 0,
             streak: 0,
             yields: Vec::new(),
+            steps_to_hold_up: Vec::new(),
             repeats: [0; HABITS],
             new_steps_after_loop: 0,
             spinner: None,
@@ -108,10 +117,19 @@ impl Random {
         }
     }
 
+    fn steps_before_a_hold_up(&mut self) -> u32 {
+        match self.odds.held_up_within {
+            0 => 0,
+            most => self.rng.u32(1..=most) * u32::from(self.rng.bool()),
+        }
+    }
+
     fn by_priority(&mut self, run: &Run) -> Option<ThreadId> {
         while self.priorities.len() < run.threads.len() {
             self.priorities.push(self.rng.i64(self.lowest * 1_000 - 1..1_000 * 1_000) / 1_000);
             self.yields.push(0);
+            let steps = self.steps_before_a_hold_up();
+            self.steps_to_hold_up.push(steps);
             if self.rng.bool() {
                 self.demote(ThreadId(self.priorities.len() as u16 - 1));
             }
@@ -123,8 +141,12 @@ impl Random {
         let has_yielded = run.threads[run.current.index()].has_yielded;
         self.yields[run.current.index()] += u32::from(has_yielded);
         let switch = self.switch_odds(run);
-        if (has_yielded
-            && (self.odds.honours_yield || self.yields[run.current.index()] > MOST_YIELDS))
+        let steps = &mut self.steps_to_hold_up[run.current.index()];
+        let is_held_up = *steps == 1;
+        *steps = steps.saturating_sub(1);
+        if is_held_up
+            || (has_yielded
+                && (self.odds.honours_yield || self.yields[run.current.index()] > MOST_YIELDS))
             || self.streak > self.odds.longest_streak
             || self.one_in(switch)
         {
@@ -157,11 +179,21 @@ impl Strategy for Random {
                 false => self.one_of([3, 6, 10, 16, 32, 64, 128, 512]),
             },
             longest_streak: self.one_of([1_000, 2_000, 4_000, 20_000]),
+            held_up_within: 0,
             stale: self.one_of([0, 2, 2, 4, 12]) * u32::from(self.weak_memory),
             spurious: self.one_of([0, 0, 4, 16]),
             early_deadline: self.one_of([0, 2, 8, 32]),
         };
+        if self.next_seed.is_multiple_of(HOLD_UPS) {
+            self.odds = Odds {
+                held_up_within: self.one_of([16, 32, 64, 256]),
+                longest_streak: 50_000,
+                stale: self.odds.stale * u32::from(self.rng.bool()),
+                ..Odds::default()
+            };
+        }
         self.priorities.clear();
+        self.steps_to_hold_up.clear();
         (self.repeats, self.new_steps_after_loop) = ([0; HABITS], 0);
         self.yields.clear();
         (self.lowest, self.streak, self.spinner) = (0, 0, None);
