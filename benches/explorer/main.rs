@@ -36,8 +36,11 @@ fn main() {
     println!("program    loom: iterations  seconds   explorer: executions  seconds    ratio");
     for (name, program) in PROGRAMS {
         let (iterations, loom_s) = under_loom(program);
-        let (executions, our_s) =
-            timed(&package, &[&format!("/{name}_"), "--search=exhaustive", "--jobs=1"], COPIES);
+        let (executions, our_s) = timed(
+            &package,
+            &[&format!("timed/{name}_"), "--search=exhaustive", "--jobs=1"],
+            COPIES,
+        );
         let (executions, our_s) = (executions / COPIES as u64, our_s / COPIES as f64);
         println!(
             "{name:10} {iterations:16} {loom_s:8.3} {executions:22} {our_s:8.5} {:8.0}",
@@ -46,7 +49,7 @@ fn main() {
     }
     let rates = ["--jobs=1", "--jobs=2"].map(|jobs| {
         let (executions, seconds) =
-            timed(&package, &["/two_threads", "--search=sample", "--profile=deep", jobs], 1);
+            timed(&package, &["two_threads", "--search=sample", "--profile=deep", jobs], 1);
         executions as f64 / seconds
     });
     let [one, two] = rates;

@@ -11,8 +11,9 @@ use crate::session::Session;
 use crate::workers::{self, Conditions};
 use crate::{Breakdown, Contestant, Shape};
 
-/// How often in a row a repeat is made before the rounds around it count as disturbed.
-const TRIES: usize = 3;
+/// How often in a row a repeat is made before the rounds around it count as disturbed. An idle
+/// virtual machine spoils single repeats often, and one more try costs less than a round of every queue.
+const TRIES: usize = 10;
 
 /// One repeat's result, what became of its items, and how the machine treated it.
 pub(crate) type Sample<R> = (R, Account, Conditions);

@@ -164,6 +164,13 @@ pub(crate) struct Panic {
     pub(crate) backtrace: Backtrace,
 }
 
+impl Panic {
+    /// With debug assertions, the compiler checks a pointer before it is used, and panics.
+    pub(crate) fn is_of_a_null_pointer(&self) -> bool {
+        self.text.contains("null pointer dereference occurred")
+    }
+}
+
 /// A call that the guest marked. The ranges are in the transcript's `call_bytes`.
 #[derive(Clone, Debug)]
 pub(crate) struct MarkedCall {

@@ -26,24 +26,22 @@
 pub mod abi;
 #[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), allow(dead_code))]
 mod execution;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod explain;
 mod job;
 mod judge;
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), path = "unsupported.rs")]
+mod loaded;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod machine;
 mod search;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod symbols;
 
-cfg_select! {
-    all(target_os = "linux", target_arch = "x86_64") => {
-        mod explain;
-        mod loaded;
-        mod machine;
-        mod symbols;
-        pub use machine::native;
-    }
-    _ => {
-        #[path = "unsupported.rs"]
-        mod loaded;
-        pub use loaded::native;
-    }
-}
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+pub use loaded::native;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+pub use machine::native;
 
 pub use execution::{Operation, Setup, Site, Weakening};
 pub use explorer::Order;

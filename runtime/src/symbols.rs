@@ -54,7 +54,11 @@ impl Place {
         let file = Path::new(classify(&self.file).1);
         let here = std::env::current_dir().unwrap_or_default();
         let from_here = here.ancestors().take(2).find_map(|folder| file.strip_prefix(folder).ok());
-        format!("{}:{}", from_here.filter(|_| here.parent().is_some()).unwrap_or(file).display(), self.line)
+        format!(
+            "{}:{}",
+            from_here.filter(|_| here.parent().is_some()).unwrap_or(file).display(),
+            self.line
+        )
     }
 }
 
@@ -79,7 +83,13 @@ pub(crate) struct Symbols {
 impl Symbols {
     pub(crate) fn new(path: &Path, harness: &[&str]) -> Self {
         let (path, harness) = (path.to_owned(), harness.iter().map(|&it| it.to_owned()).collect());
-        Self { path, harness, lines: RefCell::default(), loader: OnceCell::new(), known: RefCell::default() }
+        Self {
+            path,
+            harness,
+            lines: RefCell::default(),
+            loader: OnceCell::new(),
+            known: RefCell::default(),
+        }
     }
 
     /// A return address that stands for a line of a native guest.
@@ -88,7 +98,8 @@ impl Symbols {
         let mut lines = self.lines.borrow_mut();
         let next = IMAGE_BASE + 1 + lines.len();
         *lines.entry(std::ptr::from_ref(line).addr()).or_insert_with(|| {
-            let place = Place { file: line.file().to_owned(), line: line.line(), column: line.column() };
+            let place =
+                Place { file: line.file().to_owned(), line: line.line(), column: line.column() };
             let frame = Frame { function: String::new(), author: self.author(line.file()), place };
             self.known.borrow_mut().insert(next, Rc::new([frame]));
             next
@@ -96,7 +107,11 @@ impl Symbols {
     }
 
     fn author(&self, file: &str) -> Author {
-        if self.harness.iter().any(|folder| Path::new(file).starts_with(folder)) { Author::Std } else { classify(file).0 }
+        if self.harness.iter().any(|folder| Path::new(file).starts_with(folder)) {
+            Author::Std
+        } else {
+            classify(file).0
+        }
     }
 
     /// The frames at these return addresses, the innermost first.
@@ -104,7 +119,9 @@ impl Symbols {
         let mut known = self.known.borrow_mut();
         let mut frames = Vec::new();
         for &address in backtrace.iter().filter(|&&address| address != 0) {
-            frames.extend_from_slice(known.entry(address).or_insert_with(|| self.resolve(address - 1)));
+            frames.extend_from_slice(
+                known.entry(address).or_insert_with(|| self.resolve(address - 1)),
+            );
         }
         frames
     }
@@ -125,7 +142,10 @@ impl Symbols {
                 format!("{} (from {})", inner.place.brief(), own.place.brief())
             }
             (Some(only), _) => match frames.iter().skip_while(|&frame| frame != only).nth(1) {
-                Some(caller) if caller.author == Author::User && ![only, caller].iter().any(|it| it.function.contains("{closure")) => {
+                Some(caller)
+                    if caller.author == Author::User
+                        && ![only, caller].iter().any(|it| it.function.contains("{closure")) =>
+                {
                     format!("{} (from {})", only.place.brief(), caller.place.brief())
                 }
                 _ => only.place.brief(),
@@ -139,7 +159,8 @@ impl Symbols {
 
     fn resolve(&self, address: usize) -> Rc<[Frame]> {
         let loader = self.loader.get_or_init(|| addr2line::Loader::new(&self.path).ok());
-        let Some(mut found) = loader.as_ref().and_then(|it| it.find_frames(address as u64).ok()) else {
+        let Some(mut found) = loader.as_ref().and_then(|it| it.find_frames(address as u64).ok())
+        else {
             return Rc::default();
         };
         let frames = std::iter::from_fn(|| found.next().ok().flatten()).filter_map(|frame| {
@@ -164,7 +185,11 @@ mod tests {
     fn a_file_is_told_by_its_folder_and_named_from_its_crate() {
         for (file, author, name) in [
             ("/rustc/59807616e/library/std/src/lib.rs", Author::Std, "std/src/lib.rs"),
-            ("/h/.cargo/registry/src/index-1/spin-0.5.1/src/a.rs", Author::Dependency, "spin-0.5.1/src/a.rs"),
+            (
+                "/h/.cargo/registry/src/index-1/spin-0.5.1/src/a.rs",
+                Author::Dependency,
+                "spin-0.5.1/src/a.rs",
+            ),
             ("/h/rustc/tools/src/a.rs", Author::User, "/h/rustc/tools/src/a.rs"),
         ] {
             assert_eq!(classify(file), (author, name));

@@ -59,7 +59,9 @@ pub mod native {
     }
 
     impl Thread {
-        never_called!(fn join(self););
+        never_called!(
+            fn join(self);
+        );
     }
 
     impl Word {

@@ -20,34 +20,54 @@ impl Explainer<'_> {
             graph.has_seen(event.view(), first.thread, first.time)
                 && (event.thread() != first.thread || event.time() >= first.time)
         };
-        let is_written = |id: &EventId| self.notes.steps.get(id.index()).is_some_and(|note| note.size > 0);
-        let is_outside_std =
-            |id: &EventId| self.symbols.caller_of_atomic(&self.notes.steps[id.index()].backtrace).is_some();
+        let is_written =
+            |id: &EventId| self.notes.steps.get(id.index()).is_some_and(|note| note.size > 0);
+        let is_outside_std = |id: &EventId| {
+            self.symbols.caller_of_atomic(&self.notes.steps[id.index()].backtrace).is_some()
+        };
         let loads = (0..graph.events().len()).rev().map(EventId::new).filter(is_written);
         let (store, load) = loads
-            .filter(|&id| graph.has_seen(graph.view(second.thread), graph.event(id).thread(), graph.event(id).time()))
+            .filter(|&id| {
+                graph.has_seen(
+                    graph.view(second.thread),
+                    graph.event(id).thread(),
+                    graph.event(id).time(),
+                )
+            })
             .filter(|&id| graph.event(id).read.is_some() && !follows_first(id))
             .filter(is_outside_std)
-            .find_map(|load| Some((release_sequence(graph, load).find(|&id| follows_first(id))?, load)))?;
+            .find_map(|load| {
+                Some((release_sequence(graph, load).find(|&id| follows_first(id))?, load))
+            })?;
 
         let has_fence_before = |id: EventId| {
-            let earlier = std::iter::successors(graph.event(id).previous, |&id| graph.event(id).previous);
+            let earlier =
+                std::iter::successors(graph.event(id).previous, |&id| graph.event(id).previous);
             let mut earlier = earlier.take_while(|&id| follows_first(id)).map(|id| graph.event(id));
             earlier.any(|event| event.kind == EventKind::Fence && event.order.releases())
         };
-        let releases = release_sequence(graph, load)
-            .any(|id| follows_first(id) && (graph.event(id).order.releases() || has_fence_before(id)));
+        let releases = release_sequence(graph, load).any(|id| {
+            follows_first(id) && (graph.event(id).order.releases() || has_fence_before(id))
+        });
         let name = |id: EventId| {
             let what = if id == store { "store" } else { "load" };
             let place = self.symbols.describe(&self.notes.steps[id.index()].backtrace);
             format!("the {:?} {what} at {place}", graph.event(id).order)
         };
         let (events, sentence) = match (releases, graph.event(load).order.acquires()) {
-            (true, _) => (vec![load], format!("They would be ordered if {} were Acquire", name(load))),
-            (false, true) => (vec![store], format!("They would be ordered if {} were Release", name(store))),
+            (true, _) => {
+                (vec![load], format!("They would be ordered if {} were Acquire", name(load)))
+            }
+            (false, true) => {
+                (vec![store], format!("They would be ordered if {} were Release", name(store)))
+            }
             (false, false) => (
                 vec![store, load],
-                format!("They would be ordered if {} were Release and {} Acquire", name(store), name(load)),
+                format!(
+                    "They would be ordered if {} were Release and {} Acquire",
+                    name(store),
+                    name(load)
+                ),
             ),
         };
         Some(Culprit { events, sentence })

@@ -8,10 +8,10 @@ use evidence::{Finding, FindingKind};
 use explorer::{Explorer, ThreadId};
 
 use self::steps::Remark;
+use crate::Judge;
 use crate::execution::{Crash, Fault, Notes, Panic, Touch, Transcript};
 use crate::loaded::{Flaw, Leak};
 use crate::symbols::Symbols;
-use crate::Judge;
 
 /// The most waiting threads that a message names.
 const MOST_NAMED: usize = 6;
@@ -26,7 +26,11 @@ pub(crate) struct Explainer<'a> {
 }
 
 pub(crate) fn thread_name(thread: ThreadId) -> String {
-    if thread == ThreadId::MAIN { "the main thread".to_owned() } else { format!("thread {}", thread.0) }
+    if thread == ThreadId::MAIN {
+        "the main thread".to_owned()
+    } else {
+        format!("thread {}", thread.0)
+    }
 }
 
 impl Explainer<'_> {
@@ -34,10 +38,13 @@ impl Explainer<'_> {
         let kind = flaw.kind(self.transcript);
         let (mut remarks, mut blamed) = (Vec::new(), Vec::new());
         let is_open = |&call: &usize| self.transcript.calls[call].result.is_none();
-        let mut blamed_calls: Vec<usize> = (0..self.transcript.calls.len()).filter(is_open).collect();
+        let mut blamed_calls: Vec<usize> =
+            (0..self.transcript.calls.len()).filter(is_open).collect();
         let mut finding = match flaw {
             // The order in which a trace tells such an execution need not be the one that is wrong.
-            Flaw::Rejected { finding, is_in_time: true, .. } if self.explorer.is_exhaustive() => return *finding,
+            Flaw::Rejected { finding, is_in_time: true, .. } if self.explorer.is_exhaustive() => {
+                return *finding;
+            }
             Flaw::Rejected { finding, calls, .. } => {
                 blamed_calls = calls;
                 *finding
@@ -55,7 +62,8 @@ impl Explainer<'_> {
                 Finding::new(kind, message)
             }
         };
-        let is_late = self.explorer.has_stalled() || (self.explorer.is_exhaustive() && self.transcript.has_long_delay);
+        let is_late = self.explorer.has_stalled()
+            || (self.explorer.is_exhaustive() && self.transcript.has_long_delay);
         if is_late && finding.kind == FindingKind::Panic {
             finding.message += ". A sleep or a timeout ended while another thread was held up";
         }
@@ -76,7 +84,12 @@ impl Explainer<'_> {
             remarks.extend([Remark::touch(first, false), Remark::touch(second, true)]);
             [first, second].map(|touch| {
                 let atomic = if touch.is_atomic { "atomic " } else { "" };
-                format!("the {atomic}{} by {} at {}", touch.verb, thread_name(touch.thread), at(&touch.backtrace))
+                format!(
+                    "the {atomic}{} by {} at {}",
+                    touch.verb,
+                    thread_name(touch.thread),
+                    at(&touch.backtrace)
+                )
             })
         };
         match fault {
@@ -91,20 +104,34 @@ impl Explainer<'_> {
             Fault::DeadStack(touch, owner) => {
                 remarks.push(Remark::touch(touch, true));
                 let (thread, owner) = (thread_name(touch.thread), thread_name(*owner));
-                format!("the {} by {thread} at {} is to a variable of {owner} whose function has returned", touch.verb, at(&touch.backtrace))
+                format!(
+                    "the {} by {thread} at {} is to a variable of {owner} whose function has returned",
+                    touch.verb,
+                    at(&touch.backtrace)
+                )
             }
             Fault::Failed(reason) if !reason.is_empty() => match self.cause_of_panic() {
-                Some(panic) if reason.contains("panic does not") => format!("{reason}: {}", self.panic(panic, remarks)),
+                Some(panic) if reason.contains("panic does not") => {
+                    format!("{reason}: {}", self.panic(panic, remarks))
+                }
                 // `Termination` has printed the error.
-                _ => match String::from_utf8_lossy(&self.transcript.stderr).rsplit_once("Error: ") {
-                    Some((_, error)) if reason.ends_with("an error") => format!("{reason}: {}", error.trim()),
-                    _ => reason.clone(),
-                },
+                _ => {
+                    match String::from_utf8_lossy(&self.transcript.stderr).rsplit_once("Error: ") {
+                        Some((_, error)) if reason.ends_with("an error") => {
+                            format!("{reason}: {}", error.trim())
+                        }
+                        _ => reason.clone(),
+                    }
+                }
             },
-            Fault::Failed(_) | Fault::Aborted(_) if let Some(panic) = self.cause_of_panic() => self.panic(panic, remarks),
+            Fault::Failed(_) | Fault::Aborted(_) if let Some(panic) = self.cause_of_panic() => {
+                self.panic(panic, remarks)
+            }
             Fault::Failed(_) => "it panicked, with no message".to_owned(),
             Fault::Aborted(backtrace) => format!("the program aborted at {}", at(backtrace)),
-            Fault::InvalidFree(backtrace) => format!("a pointer that was never allocated is freed at {}", at(backtrace)),
+            Fault::InvalidFree(backtrace) => {
+                format!("a pointer that was never allocated is freed at {}", at(backtrace))
+            }
             Fault::Crash(crash, backtrace) => {
                 let what = match crash {
                     Crash::NullPointer => "a null pointer is used",
@@ -128,13 +155,18 @@ impl Explainer<'_> {
             "previously been poisoned",
         ];
         let panics = &self.transcript.panics;
-        panics.iter().rev().find(|it| !ECHOES.iter().any(|echo| it.text.contains(echo))).or(panics.last())
+        panics
+            .iter()
+            .rev()
+            .find(|it| !ECHOES.iter().any(|echo| it.text.contains(echo)))
+            .or(panics.last())
     }
 
     fn panic(&self, panic: &Panic, remarks: &mut Vec<Remark>) -> String {
         // std writes "thread 'name' (id) panicked at file:line:column:", and the message below it.
         let text = panic.text.trim().split_once('\n').map_or("", |(_, message)| message);
-        let text: Vec<&str> = text.lines().filter(|line| !line.starts_with("note: ")).map(str::trim).collect();
+        let text: Vec<&str> =
+            text.lines().filter(|line| !line.starts_with("note: ")).map(str::trim).collect();
         let (text, place) = (text.join("; "), self.symbols.describe(&panic.backtrace));
         remarks.push(Remark::panic(panic));
         format!("{} panicked at {place}: {text}", thread_name(panic.thread))
@@ -144,7 +176,11 @@ impl Explainer<'_> {
         let mut parts = Vec::new();
         for (thread, backtrace) in &self.notes.waiting {
             let verb = if self.transcript.spinners.contains(thread) { "spins" } else { "waits" };
-            parts.push(format!("{} {verb} at {}", thread_name(*thread), self.symbols.describe(backtrace)));
+            parts.push(format!(
+                "{} {verb} at {}",
+                thread_name(*thread),
+                self.symbols.describe(backtrace)
+            ));
             remarks.push(Remark::at_the_end(*thread, format!("{verb} for ever"), backtrace));
         }
         if parts.len() > MOST_NAMED {
@@ -163,8 +199,10 @@ impl Explainer<'_> {
 
     fn leaks(&self, leaks: &[Leak], site: Option<u32>) -> String {
         let named = leaks.iter().find(|leak| Some(leak.site()) == site).unwrap_or(&leaks[0]);
-        let (size, thread, place) = (named.size, thread_name(named.thread), self.symbols.describe(&named.allocated_at));
-        let message = format!("nothing can reach the {size} bytes that {thread} allocated at {place}");
+        let (size, thread, place) =
+            (named.size, thread_name(named.thread), self.symbols.describe(&named.allocated_at));
+        let message =
+            format!("nothing can reach the {size} bytes that {thread} allocated at {place}");
         match leaks.len() - 1 {
             0 => message,
             1 => format!("{message}, nor 1 other block"),

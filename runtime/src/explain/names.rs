@@ -32,8 +32,10 @@ impl Names {
     /// The text of a file before and from a place.
     fn split(&mut self, place: &Place) -> Option<(&str, &str)> {
         let text = self.file(place);
-        let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
-        let (column, _) = text[line_start..].char_indices().nth(place.column.checked_sub(1)? as usize)?;
+        let line_start: usize =
+            text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
+        let (column, _) =
+            text[line_start..].char_indices().nth(place.column.checked_sub(1)? as usize)?;
         Some(text.split_at(line_start + column))
     }
 
@@ -48,7 +50,8 @@ impl Names {
     }
 
     pub(super) fn atomic(&mut self, place: Option<&Place>, location: LocationId) -> String {
-        let name = place.and_then(|place| self.receiver(place)).unwrap_or_else(|| "atomic".to_owned());
+        let name =
+            place.and_then(|place| self.receiver(place)).unwrap_or_else(|| "atomic".to_owned());
         let owners = self.owners.entry(name.clone()).or_default();
         if !owners.contains(&location) {
             owners.push(location);

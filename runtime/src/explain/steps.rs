@@ -35,14 +35,21 @@ enum When {
 impl Remark {
     pub(super) fn touch(touch: &Touch, is_last: bool) -> Self {
         let label = format!("{} {}", if touch.is_atomic { "atomic" } else { "plain" }, touch.verb);
-        let label = if matches!(touch.verb, "read" | "write") { label } else { touch.verb.to_owned() };
-        let when = if is_last { When::End } else { When::Time(touch.time + u32::from(touch.is_atomic)) };
+        let label =
+            if matches!(touch.verb, "read" | "write") { label } else { touch.verb.to_owned() };
+        let when =
+            if is_last { When::End } else { When::Time(touch.time + u32::from(touch.is_atomic)) };
         Self { thread: touch.thread, when, label, backtrace: touch.backtrace.clone() }
     }
 
     pub(super) fn panic(panic: &Panic) -> Self {
         let when = When::Events(panic.events);
-        Self { thread: panic.thread, when, label: "panics".to_owned(), backtrace: panic.backtrace.clone() }
+        Self {
+            thread: panic.thread,
+            when,
+            label: "panics".to_owned(),
+            backtrace: panic.backtrace.clone(),
+        }
     }
 
     pub(super) fn at_the_end(thread: ThreadId, label: String, backtrace: &Backtrace) -> Self {
@@ -71,11 +78,26 @@ struct Writer<'a> {
 }
 
 impl Explainer<'_> {
-    pub(super) fn trace(&self, mut remarks: Vec<Remark>, blamed: &[EventId], blamed_calls: &[usize]) -> Trace {
+    pub(super) fn trace(
+        &self,
+        mut remarks: Vec<Remark>,
+        blamed: &[EventId],
+        blamed_calls: &[usize],
+    ) -> Trace {
         let graph = self.explorer.graph();
         let told = graph.interleaving();
-        let least_shown = if self.transcript.calls.is_empty() { Author::User } else { Author::Dependency };
-        let mut writer = Writer { explainer: self, names: Names::default(), spans: Vec::new(), folded: None, least_shown, clock: 0, blamed_calls, call_spans: vec![0; self.transcript.calls.len()] };
+        let least_shown =
+            if self.transcript.calls.is_empty() { Author::User } else { Author::Dependency };
+        let mut writer = Writer {
+            explainer: self,
+            names: Names::default(),
+            spans: Vec::new(),
+            folded: None,
+            least_shown,
+            clock: 0,
+            blamed_calls,
+            call_spans: vec![0; self.transcript.calls.len()],
+        };
         let (mut counts, mut first_stale) = (vec![0; graph.thread_count()], None);
         let mut marks = vec![VecDeque::new(); counts.len()];
         self.transcript.marks.iter().for_each(|&mark| marks[mark.thread.index()].push_back(mark));
@@ -83,19 +105,25 @@ impl Explainer<'_> {
         graph.events().iter().for_each(|event| times[event.thread().index()].push(event.time()));
         for remark in &mut remarks {
             if let When::Time(time) = remark.when {
-                remark.when = When::Events(times[remark.thread.index()].partition_point(|&it| it < time) as u32);
+                remark.when = When::Events(
+                    times[remark.thread.index()].partition_point(|&it| it < time) as u32,
+                );
             }
         }
-        let mut catch_up = |writer: &mut Writer<'_>, thread: ThreadId, count: u32, is_about_to_step: bool| {
-            // A call is drawn as short as its steps let it be.
-            let is_due = |mark: &mut Mark| mark.events <= count && (is_about_to_step || !mark.is_start);
-            while let Some(mark) = marks[thread.index()].pop_front_if(is_due) {
-                writer.mark(mark);
-            }
-            for remark in remarks.extract_if(.., |it| (it.thread, it.when) == (thread, When::Events(count))) {
-                writer.remark(remark);
-            }
-        };
+        let mut catch_up =
+            |writer: &mut Writer<'_>, thread: ThreadId, count: u32, is_about_to_step: bool| {
+                // A call is drawn as short as its steps let it be.
+                let is_due =
+                    |mark: &mut Mark| mark.events <= count && (is_about_to_step || !mark.is_start);
+                while let Some(mark) = marks[thread.index()].pop_front_if(is_due) {
+                    writer.mark(mark);
+                }
+                for remark in remarks
+                    .extract_if(.., |it| (it.thread, it.when) == (thread, When::Events(count)))
+                {
+                    writer.remark(remark);
+                }
+            };
         for &id in &told.order {
             let thread = graph.event(id).thread();
             catch_up(&mut writer, thread, counts[thread.index()], true);
@@ -126,13 +154,22 @@ impl Explainer<'_> {
 impl Writer<'_> {
     fn push(&mut self, thread: ThreadId, label: String, detail: Option<String>, marked: bool) {
         self.clock += 1;
-        self.spans.push(Span { detail, marked, ..Span::new(thread.index(), self.clock, Some(self.clock), label) });
+        self.spans.push(Span {
+            detail,
+            marked,
+            ..Span::new(thread.index(), self.clock, Some(self.clock), label)
+        });
         self.folded = None;
     }
 
     /// Gives the last step the text of the innermost line whose author is at least this.
     fn quote(&mut self, backtrace: &[usize], least: Author) {
-        let frame = self.explainer.symbols.frames(backtrace).into_iter().find(|frame| frame.author >= least);
+        let frame = self
+            .explainer
+            .symbols
+            .frames(backtrace)
+            .into_iter()
+            .find(|frame| frame.author >= least);
         if let Some((span, frame)) = self.spans.last_mut().zip(frame) {
             span.source = self.names.line(&frame.place);
         }
@@ -158,21 +195,31 @@ impl Writer<'_> {
     fn event(&mut self, id: EventId, is_stale: bool, is_blamed: bool) {
         let Explainer { explorer, notes, symbols, .. } = self.explainer;
         let (event, note) = (explorer.graph().event(id), &notes.steps[id.index()]);
-        let caller = symbols.caller_of_atomic(&note.backtrace).filter(|_| note.size > 0 || event.kind == EventKind::Fence);
-        if is_stale || is_blamed || caller.as_ref().is_some_and(|it| it.author >= self.least_shown) {
+        let caller = symbols
+            .caller_of_atomic(&note.backtrace)
+            .filter(|_| note.size > 0 || event.kind == EventKind::Fence);
+        if is_stale || is_blamed || caller.as_ref().is_some_and(|it| it.author >= self.least_shown)
+        {
             let mut label = self.access(event, note.size, caller.as_ref().map(|it| &it.place));
             if is_stale {
                 label += &self.staleness(event);
             } else if is_blamed {
                 label += ", the ordering at fault";
             }
-            self.push(event.thread(), label, Some(symbols.describe(&note.backtrace)), is_stale || is_blamed);
+            self.push(
+                event.thread(),
+                label,
+                Some(symbols.describe(&note.backtrace)),
+                is_stale || is_blamed,
+            );
             return self.quote(&note.backtrace, Author::Dependency);
         }
         let frames = symbols.frames(&note.backtrace);
         // A thread that a dependency started may have no line of the user's.
         let first = |least| frames.iter().find(|frame| frame.author >= least);
-        let Some(call) = first(self.least_shown).or_else(|| first(Author::Dependency)) else { return };
+        let Some(call) = first(self.least_shown).or_else(|| first(Author::Dependency)) else {
+            return;
+        };
         let mut inner = frames.iter().take_while(|&frame| frame != call);
         if inner.any(|frame| frame.function.starts_with("drop_in_place<std::thread::")) {
             return;
@@ -180,11 +227,15 @@ impl Writer<'_> {
         let key = Some((event.thread(), call.place.clone()));
         if event.is_unusual() || self.folded != key {
             let label = match (self.names.receiver(&call.place), self.names.callee(&call.place)) {
-                _ if event.kind == EventKind::Choice && event.is_unusual() => "wakes spuriously".to_owned(),
+                _ if event.kind == EventKind::Choice && event.is_unusual() => {
+                    "wakes spuriously".to_owned()
+                }
                 _ if event.is_unusual() => "a weak exchange fails spuriously".to_owned(),
                 (Some(receiver), Some(method)) => format!("{receiver}.{method}()"),
                 (None, Some(function)) => format!("{function}()"),
-                (_, None) if frames.iter().any(|it| it.function.contains("drop")) => "drop".to_owned(),
+                (_, None) if frames.iter().any(|it| it.function.contains("drop")) => {
+                    "drop".to_owned()
+                }
                 (_, None) => "a call".to_owned(),
             };
             self.push(event.thread(), label, Some(call.place.brief()), event.is_unusual());
@@ -196,13 +247,27 @@ impl Writer<'_> {
     fn access(&mut self, event: &Event, size: u8, place: Option<&Place>) -> String {
         let Some(location) = event.location else { return format!("fence({:?})", event.order) };
         let graph = self.explainer.explorer.graph();
-        let [read, wrote] = [event.read, event.wrote].map(|id| id.map(|id| value(graph.store(id).value, size)));
+        let [read, wrote] =
+            [event.read, event.wrote].map(|id| id.map(|id| value(graph.store(id).value, size)));
         let method = place.and_then(|place| self.names.callee(place));
-        let usual = if wrote.is_none() { "load" } else if read.is_none() { "store" } else { "update" };
-        let call = format!("{}.{}({:?})", self.names.atomic(place, location), method.as_deref().unwrap_or(usual), event.order);
+        let usual = if wrote.is_none() {
+            "load"
+        } else if read.is_none() {
+            "store"
+        } else {
+            "update"
+        };
+        let call = format!(
+            "{}.{}({:?})",
+            self.names.atomic(place, location),
+            method.as_deref().unwrap_or(usual),
+            event.order
+        );
         match (read, wrote) {
             (Some(read), Some(wrote)) => format!("{call} changes {read} to {wrote}"),
-            (Some(read), None) if event.is_unusual() => format!("{call} reads {read} and fails spuriously"),
+            (Some(read), None) if event.is_unusual() => {
+                format!("{call} reads {read} and fails spuriously")
+            }
             (Some(read), None) => format!("{call} reads {read}"),
             (None, wrote) => format!("{call} writes {}", wrote.unwrap_or_default()),
         }
@@ -213,7 +278,10 @@ impl Writer<'_> {
         match event.source {
             _ if event.wrote.is_some() => ", before an earlier store takes effect".to_owned(),
             None => ", stale: its first value".to_owned(),
-            Some(store) => format!(", stale: stored at {}", symbols.describe(&notes.steps[store.index()].backtrace)),
+            Some(store) => format!(
+                ", stale: stored at {}",
+                symbols.describe(&notes.steps[store.index()].backtrace)
+            ),
         }
     }
 
@@ -222,14 +290,24 @@ impl Writer<'_> {
         let mut marked_left = MOST_STEPS / 4;
         self.spans.retain(|span| {
             position += 1;
-            position + MOST_STEPS > all || (span.marked && marked_left > 0 && { marked_left -= 1; true })
+            position + MOST_STEPS > all
+                || (span.marked && marked_left > 0 && {
+                    marked_left -= 1;
+                    true
+                })
         });
         let mut title = self.explainer.judge.title();
         if self.spans.len() < all {
             title += &format!(", without {} earlier steps", all - self.spans.len());
         }
-        let lane = |thread| if thread == 0 { "main".to_owned() } else { format!("thread {thread}") };
-        Timeline { title, unit: TimeUnit::Steps, lanes: (0..threads).map(lane).collect(), spans: self.spans }
+        let lane =
+            |thread| if thread == 0 { "main".to_owned() } else { format!("thread {thread}") };
+        Timeline {
+            title,
+            unit: TimeUnit::Steps,
+            lanes: (0..threads).map(lane).collect(),
+            spans: self.spans,
+        }
     }
 }
 

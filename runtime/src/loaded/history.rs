@@ -73,9 +73,12 @@ impl Histories {
             return Ok(Judged::All);
         }
 
-        let starts: Vec<&Placed> = self.lanes.iter().flatten().filter(|it| it.mark.is_start).collect();
+        let starts: Vec<&Placed> =
+            self.lanes.iter().flatten().filter(|it| it.mark.is_start).collect();
         let mut end_of = vec![None; transcript.calls.len()];
-        for (position, placed) in self.lanes.iter().flat_map(|lane| (0..).zip(lane)).filter(|it| !it.1.mark.is_start) {
+        for (position, placed) in
+            self.lanes.iter().flat_map(|lane| (0..).zip(lane)).filter(|it| !it.1.mark.is_start)
+        {
             end_of[placed.mark.call] = Some((position, placed));
         }
         let happens_before = |a: usize, b: usize| {
@@ -92,14 +95,23 @@ impl Histories {
             let calls: Vec<Call<'_>> = starts.iter().map(call).collect();
             let happens_before = (!is_sequential).then_some(&happens_before as _);
             orders += 1;
-            result = match judge.judge(&Observed { calls: &calls, happens_before, output: &transcript.output, is_stuck }) {
+            result = match judge.judge(&Observed {
+                calls: &calls,
+                happens_before,
+                output: &transcript.output,
+                is_stuck,
+            }) {
                 Ok(()) if !is_sequential => return ControlFlow::Break(()),
                 Ok(()) if orders < MOST_ORDERS => return ControlFlow::Continue(()),
                 Ok(()) => Ok(Judged::Some),
                 Err(Rejection::Undecided(reason)) => Err(Err(reason)),
                 Err(Rejection::Violation(finding)) => {
-                    let spans = || finding.timeline.iter().flat_map(|it| &it.spans).filter(|span| span.marked);
-                    let blamed = starts.iter().filter(|start| spans().any(|span| span.start == times[start.row]));
+                    let spans = || {
+                        finding.timeline.iter().flat_map(|it| &it.spans).filter(|span| span.marked)
+                    };
+                    let blamed = starts
+                        .iter()
+                        .filter(|start| spans().any(|span| span.start == times[start.row]));
                     let calls = blamed.map(|start| start.mark.call).collect();
                     Err(Ok(Flaw::Rejected { finding, calls, is_in_time: is_sequential }))
                 }
@@ -124,11 +136,23 @@ impl Histories {
         self.lanes.resize_with(explorer.graph().thread_count(), Vec::new);
         self.lanes.iter_mut().for_each(Vec::clear);
         for &mark in &transcript.marks {
-            self.lanes[mark.thread.index()].push(Placed { mark, after: mark.events, before: mark.events + 1, row: 0 });
+            self.lanes[mark.thread.index()].push(Placed {
+                mark,
+                after: mark.events,
+                before: mark.events + 1,
+                row: 0,
+            });
         }
-        for gap in self.lanes.iter_mut().flat_map(|lane| lane.chunk_by_mut(|a, b| a.mark.events == b.mark.events)) {
+        for gap in self
+            .lanes
+            .iter_mut()
+            .flat_map(|lane| lane.chunk_by_mut(|a, b| a.mark.events == b.mark.events))
+        {
             gap.iter_mut().take_while(|it| !it.mark.is_start).for_each(|end| end.before -= 1);
-            gap.iter_mut().rev().take_while(|it| it.mark.is_start).for_each(|start| start.after += 1);
+            gap.iter_mut()
+                .rev()
+                .take_while(|it| it.mark.is_start)
+                .for_each(|start| start.after += 1);
         }
         self.lanes.iter_mut().flatten().enumerate().for_each(|(row, placed)| placed.row = row);
     }
@@ -139,11 +163,16 @@ impl Histories {
         for (own, lane) in self.lanes.iter().enumerate() {
             for (position, Placed { mark, after, .. }) in lane.iter().enumerate() {
                 let counts = self.precedence.counts(mark.thread, *after);
-                let earlier = self.lanes.iter().zip(counts).enumerate().map(|(other, (marks, &count))| match other {
-                    _ if other == own => position,
-                    _ if is_sequential => marks.partition_point(|it| it.before <= count),
-                    _ => marks.partition_point(|it| graph.has_seen(mark.view, it.mark.thread, it.mark.time)),
-                });
+                let earlier =
+                    self.lanes.iter().zip(counts).enumerate().map(|(other, (marks, &count))| {
+                        match other {
+                            _ if other == own => position,
+                            _ if is_sequential => marks.partition_point(|it| it.before <= count),
+                            _ => marks.partition_point(|it| {
+                                graph.has_seen(mark.view, it.mark.thread, it.mark.time)
+                            }),
+                        }
+                    });
                 self.table.extend(earlier.map(|count| count as u32));
             }
         }
@@ -154,13 +183,16 @@ impl Histories {
         key.clear();
         key.extend(flags.map(u8::from));
         let mut add = |numbers: [u32; 2], bytes: &[u8]| {
-            key.extend([numbers[0], numbers[1], bytes.len() as u32].map(u32::to_le_bytes).as_flattened());
+            key.extend(
+                [numbers[0], numbers[1], bytes.len() as u32].map(u32::to_le_bytes).as_flattened(),
+            );
             key.extend_from_slice(bytes);
         };
         add([self.lanes.len() as u32, transcript.marks.len() as u32], &transcript.output);
         for Placed { mark, .. } in self.lanes.iter().flatten() {
             let call = transcript.call(mark.call);
-            let bytes = if mark.is_start { call.description } else { call.result.unwrap_or_default() };
+            let bytes =
+                if mark.is_start { call.description } else { call.result.unwrap_or_default() };
             add([u32::from(mark.thread.0) << 1 | u32::from(mark.is_start), call.id], bytes);
         }
         key.extend(self.table.iter().flat_map(|count| count.to_le_bytes()));
@@ -190,10 +222,19 @@ impl Histories {
                 done[lane] += 1;
                 continue;
             }
-            let was_passed_over = |lane: usize| last_start.as_ref().is_some_and(|(last, before)| lane < *last && next(before, lane).is_some());
-            let mut starts: Vec<(usize, &Placed)> = ready.filter(|&(lane, _)| !was_passed_over(lane)).collect();
+            let was_passed_over = |lane: usize| {
+                last_start
+                    .as_ref()
+                    .is_some_and(|(last, before)| lane < *last && next(before, lane).is_some())
+            };
+            let mut starts: Vec<(usize, &Placed)> =
+                ready.filter(|&(lane, _)| !was_passed_over(lane)).collect();
             let Some((lane, start)) = starts.pop() else {
-                return if now == times.len() as u64 { show(times) } else { ControlFlow::Continue(()) };
+                return if now == times.len() as u64 {
+                    show(times)
+                } else {
+                    ControlFlow::Continue(())
+                };
             };
             for (lane, start) in starts {
                 let mut further = done.clone();

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use explorer::{Bounded, Exhaustive, Explorer, Random, Replay, Strategy};
 
 use self::history::Histories;
-use self::leaks::LeakScans;
 pub(crate) use self::leaks::Leak;
+use self::leaks::LeakScans;
 pub(crate) use self::verdict::Flaw;
 use self::verdict::Verdict;
 use crate::execution::{Ending, Exact, Notes, Transcript};
@@ -126,9 +126,17 @@ impl Working<'_> {
         guest.histories.forget();
         let mut explorer = Explorer::new(Replay::new(Vec::new()));
         explorer.begin(0);
-        let conditions = Conditions { setup, exact: self.exact, most_work: PREPARING_WORK, is_traced: false, is_preparing: true };
+        let conditions = Conditions {
+            setup,
+            exact: self.exact,
+            most_work: PREPARING_WORK,
+            is_traced: false,
+            is_preparing: true,
+        };
         match guest.loaded.execute(&mut explorer, conditions, &mut guest.transcript).0 {
-            Ending::Finished if explorer.graph().thread_count() == 1 => guest.prepared = Some(setup.clone()),
+            Ending::Finished if explorer.graph().thread_count() == 1 => {
+                guest.prepared = Some(setup.clone())
+            }
             Ending::Finished => return Err("it starts a thread before its test does".to_owned()),
             Ending::Foreign(what, backtrace) => return Err(self.foreign(&what, &backtrace)),
             _ => return Err("it fails before its test starts".to_owned()),
@@ -148,8 +156,10 @@ impl Working<'_> {
     /// Runs the execution that has begun, and judges it.
     fn execute(&mut self, explorer: &mut Explorer, is_traced: bool) -> (Verdict, Option<Notes>) {
         let (setup, most_work) = (&self.job.setup, self.job.longest_work);
-        let conditions = Conditions { setup, exact: self.exact, most_work, is_traced, is_preparing: false };
-        let (ending, notes) = self.guest.loaded.execute(explorer, conditions, &mut self.guest.transcript);
+        let conditions =
+            Conditions { setup, exact: self.exact, most_work, is_traced, is_preparing: false };
+        let (ending, notes) =
+            self.guest.loaded.execute(explorer, conditions, &mut self.guest.transcript);
         self.tally.work += self.guest.transcript.work;
         (self.verdict(explorer, ending), notes)
     }
@@ -182,7 +192,8 @@ impl Working<'_> {
                 return Err(Stop::Fault { schedule: schedule(explorer), kind, has_long_delay });
             }
         }
-        tally.has_observed_idle_turn |= explorer.is_exhaustive() && explorer.has_observed_idle_turn();
+        tally.has_observed_idle_turn |=
+            explorer.is_exhaustive() && explorer.has_observed_idle_turn();
         explorer.finish();
         Ok(())
     }
@@ -200,7 +211,9 @@ impl Working<'_> {
         while self.tally.executions < count && self.has_work_left() && self.begin(&mut explorer) {
             let seed = first_seed.wrapping_add(self.tally.executions);
             self.step(&mut explorer, |_| Schedule::Seed(seed)).map_err(|stop| match stop {
-                Stop::TooLong if !self.guest.transcript.panics.is_empty() => Stop::TooLongAfterPanic(Schedule::Seed(seed)),
+                Stop::TooLong if !self.guest.transcript.panics.is_empty() => {
+                    Stop::TooLongAfterPanic(Schedule::Seed(seed))
+                }
                 stop => stop,
             })?;
         }
@@ -219,8 +232,9 @@ impl Working<'_> {
     fn exhaustive_step(&mut self, explorer: &mut Explorer<Exhaustive>) -> Result<(), Stop> {
         if self.begin(explorer) {
             let exact = self.exact;
-            self.step(explorer, |explorer| {
-                Schedule::Exhaustive { script: explorer.strategy().script().clone(), exact: exact.clone() }
+            self.step(explorer, |explorer| Schedule::Exhaustive {
+                script: explorer.strategy().script().clone(),
+                exact: exact.clone(),
             })?;
         }
         Ok(())
@@ -261,7 +275,9 @@ impl Working<'_> {
         let mut explorer: Box<Explorer> = match schedule.clone() {
             Schedule::Seed(seed) => Box::new(Explorer::new(Random::new(seed, true))),
             Schedule::Steps(steps) => Box::new(Explorer::new(Replay::new(steps))),
-            Schedule::Exhaustive { script, .. } => Box::new(Explorer::new(Exhaustive::of(vec![script]))),
+            Schedule::Exhaustive { script, .. } => {
+                Box::new(Explorer::new(Exhaustive::of(vec![script])))
+            }
         };
         explorer.begin(self.job.setup.stall_ns);
         self.scans = LeakScans::default();
@@ -269,9 +285,15 @@ impl Working<'_> {
         (explorer, verdict, notes.unwrap_or_default())
     }
 
-    fn explain(&mut self, mut schedule: Schedule, shortens: bool, leak_site: Option<u32>) -> Result<(), Stop> {
+    fn explain(
+        &mut self,
+        mut schedule: Schedule,
+        shortens: bool,
+        leak_site: Option<u32>,
+    ) -> Result<(), Stop> {
         let (explorer, verdict, _) = self.replay(&schedule, false);
-        let (work, is_short) = (self.guest.transcript.work, explorer.graph().events().len() <= MOST_SAVED_STEPS);
+        let (work, is_short) =
+            (self.guest.transcript.work, explorer.graph().events().len() <= MOST_SAVED_STEPS);
         if let Verdict::Flawed(flaw) = &verdict
             && shortens
             && is_short

@@ -32,9 +32,12 @@ impl Image {
         let table = unsafe {
             libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL);
             let handle = libc::dlopen(path.as_ptr(), libc::RTLD_NOW | libc::RTLD_LOCAL);
-            let table = if handle.is_null() { handle } else { libc::dlsym(handle, symbol.as_ptr()) };
+            let table =
+                if handle.is_null() { handle } else { libc::dlsym(handle, symbol.as_ptr()) };
             if table.is_null() {
-                return Err(LoadError::Open(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()));
+                return Err(LoadError::Open(
+                    CStr::from_ptr(libc::dlerror()).to_string_lossy().into(),
+                ));
             }
             table.cast::<Table>()
         };
@@ -47,7 +50,9 @@ impl Image {
                 return Err(LoadError::Open("the address that it needs is taken".to_owned()));
             }
             let slots = table.add(1).cast::<usize>();
-            for (slot, name) in CStr::from_ptr((*table).names).to_string_lossy().split(' ').enumerate() {
+            for (slot, name) in
+                CStr::from_ptr((*table).names).to_string_lossy().split(' ').enumerate()
+            {
                 if let Some(function) = bind(name) {
                     slots.add(slot).write(function);
                 }
@@ -73,7 +78,12 @@ impl Image {
             entry,
             names: std::ptr::null(),
         }));
-        Self { table, first_statics: Vec::new(), prepared_statics: Vec::new(), native_caller: Some(native_caller) }
+        Self {
+            table,
+            first_statics: Vec::new(),
+            prepared_statics: Vec::new(),
+            native_caller: Some(native_caller),
+        }
     }
 
     /// Makes this the return address of a native guest's next hook.
@@ -97,13 +107,16 @@ impl Image {
     pub(super) fn restore_statics(&self, is_prepared: bool) {
         let bytes = if is_prepared { &self.prepared_statics } else { &self.first_statics };
         // SAFETY: these bytes were copied from there.
-        unsafe { (self.statics().start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            (self.statics().start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
     }
 
     /// Makes the statics as they are now the prepared ones.
     pub(super) fn keep_statics(&mut self) {
         // SAFETY: the guest does not run during this call.
-        self.prepared_statics = unsafe { super::memory::bytes(self.statics().start, self.statics().len()) }.to_vec();
+        self.prepared_statics =
+            unsafe { super::memory::bytes(self.statics().start, self.statics().len()) }.to_vec();
     }
 
     #[inline]
@@ -146,14 +159,18 @@ impl Caller {
     /// The return addresses, by the frame pointers that every function of a guest keeps.
     pub(super) fn frames(self) -> impl Iterator<Item = usize> {
         let frames = std::iter::successors(Some(self), |inner| {
-            let is_frame = inner.fp >= inner.sp && super::memory::is_on_one_stack(inner.sp, inner.fp);
+            let is_frame =
+                inner.fp >= inner.sp && super::memory::is_on_one_stack(inner.sp, inner.fp);
             is_frame.then(|| {
                 // SAFETY: it is on the stack of a thread of the guest.
                 let [fp, pc] = unsafe { (inner.fp as *const [usize; 2]).read_unaligned() };
                 Self { pc, sp: inner.fp + 16, fp }
             })
         });
-        frames.map(|frame| frame.pc).take(DEEPEST_BACKTRACE).filter(|&pc| super::memory::is_in_image(pc))
+        frames
+            .map(|frame| frame.pc)
+            .take(DEEPEST_BACKTRACE)
+            .filter(|&pc| super::memory::is_in_image(pc))
     }
 
     /// The two innermost return addresses, or 0.

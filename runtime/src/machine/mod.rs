@@ -163,7 +163,10 @@ impl Machine {
             self.transcript.was_cut = true;
             return Err(Ending::Finished.into());
         }
-        if self.transcript.work + graph.events_examined() / EVENTS_EXAMINED_PER_WORK > self.most_work || graph.size_bytes() > LARGEST_GRAPH_BYTES {
+        if self.transcript.work + graph.events_examined() / EVENTS_EXAMINED_PER_WORK
+            > self.most_work
+            || graph.size_bytes() > LARGEST_GRAPH_BYTES
+        {
             return Err(Ending::TooLong.into());
         }
         self.explorer().next_thread().map_err(|end| self.ending_for(end))
@@ -231,7 +234,10 @@ impl Machine {
         let key = self.threads[self.running.index()].caller.innermost();
         let is_here = || {
             let at = self.symbols.caller_of_atomic(&key).map(|frame| frame.place);
-            at.is_some_and(|at| at.column == site.column && format!("{}:{}", at.file, at.line).ends_with(&site.place))
+            at.is_some_and(|at| {
+                at.column == site.column
+                    && format!("{}:{}", at.file, at.line).ends_with(&site.place)
+            })
         };
         let applies = (site.operation, site.order) == (operation, order);
         if applies && *self.weakened.entry(key).or_insert_with(is_here) { *to } else { order }
@@ -242,7 +248,12 @@ impl Machine {
     fn note_site(&mut self, operation: Operation, order: Order) {
         let is_racing = self.sites.is_some() && self.explorer().live_threads().len() > 1;
         if let Some(sites) = &mut self.sites {
-            sites.insert((self.threads[self.running.index()].caller.innermost(), operation, order, is_racing));
+            sites.insert((
+                self.threads[self.running.index()].caller.innermost(),
+                operation,
+                order,
+                is_racing,
+            ));
         }
     }
 }

@@ -53,7 +53,10 @@ impl Loaded {
             return Err(LoadError::Second);
         }
         let machine = Machine {
-            image: path.map_or_else(|| Ok(Image::native(native::main)), |path| Image::load(path, hooks::bind))?,
+            image: path.map_or_else(
+                || Ok(Image::native(native::main)),
+                |path| Image::load(path, hooks::bind),
+            )?,
             slots: Slots::new()?,
             symbols,
             shadow: Shadow::default(),
@@ -69,7 +72,7 @@ impl Loaded {
             setup: Setup::default(),
             exact: Exact::new(),
             most_work: 0,
- pause_at_work: 0,
+            pause_at_work: 0,
             main_returned_at: None,
             ending: None,
             transcript: Transcript::default(),
@@ -77,9 +80,9 @@ impl Loaded {
             notes: None,
             backtraces: Vec::new(),
             weakened: FxHashMap::default(),
- sites: None,
- is_preparing: false,
- prepared_keys: 0,
+            sites: None,
+            is_preparing: false,
+            prepared_keys: 0,
         };
         // SAFETY: `IS_LOADED` lets only one thread come here, once.
         unsafe { MACHINE = Box::into_raw(Box::new(machine)) };
@@ -114,11 +117,16 @@ impl Loaded {
                 let stands = |&id: &ThreadId| (id, machine.threads[id.index()].caller.backtrace());
                 notes.waiting = live.iter().map(stands).collect();
             }
-            machine.transcript.work += machine.explorer().graph().events_examined() / super::EVENTS_EXAMINED_PER_WORK;
+            machine.transcript.work +=
+                machine.explorer().graph().events_examined() / super::EVENTS_EXAMINED_PER_WORK;
             let explorer = machine.explorer();
             let spinners = explorer.live_threads().iter().filter(|&&id| {
-                let last = explorer.graph().last_event(id).and_then(|it| explorer.graph().event(it).location);
-                explorer.is_spinning(id) && (last.is_none() || last != machine.threads[id.index()].life.awaited_once)
+                let last = explorer
+                    .graph()
+                    .last_event(id)
+                    .and_then(|it| explorer.graph().event(it).location);
+                explorer.is_spinning(id)
+                    && (last.is_none() || last != machine.threads[id.index()].life.awaited_once)
             });
             machine.transcript.spinners.extend(spinners);
             std::mem::swap(&mut machine.transcript, transcript);

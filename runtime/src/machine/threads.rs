@@ -92,7 +92,11 @@ impl Thread {
 }
 
 impl Machine {
-    pub(super) fn add_thread(&mut self, id: ThreadId, start: Option<Start>) -> Result<(), Box<Ending>> {
+    pub(super) fn add_thread(
+        &mut self,
+        id: ThreadId,
+        start: Option<Start>,
+    ) -> Result<(), Box<Ending>> {
         if id.index() >= memory::MOST_THREADS {
             return Err(self.foreign(format!("more than {} threads", memory::MOST_THREADS)));
         }
@@ -105,7 +109,9 @@ impl Machine {
         let image = self.image.thread_locals();
         let copy = memory::thread_locals(id, &image);
         // SAFETY: the slot has just been mapped, and the image's thread-locals are never written.
-        unsafe { (copy.start as *mut u8).copy_from_nonoverlapping(image.start as *const u8, image.len()) };
+        unsafe {
+            (copy.start as *mut u8).copy_from_nonoverlapping(image.start as *const u8, image.len())
+        };
         let is_reused = start.is_some() && self.explorer().graph().event_count(id) > 0;
         if is_reused {
             // This ends the atomics among the last thread's thread-locals.
@@ -113,7 +119,8 @@ impl Machine {
             self.check(copy.start, copy.len(), write)?;
         }
         let thread = &mut self.threads[id.index()];
-        let (numbered, random_calls) = if is_reused { (thread.life.numbered, thread.life.random_calls) } else { (0, 0) };
+        let (numbered, random_calls) =
+            if is_reused { (thread.life.numbered, thread.life.random_calls) } else { (0, 0) };
         thread.life = Life { start, numbered, random_calls, ..Life::default() };
         thread.destructors.clear();
         thread.values.clear();
@@ -161,10 +168,12 @@ impl Coroutines {
             if self.0.len() <= id.index() {
                 self.0.resize_with(id.index() + 1, || None);
             }
-            let new = || Coroutine::with_stack(SlotStack(memory::stack(id)), |yielder, ()| live(yielder));
+            let new =
+                || Coroutine::with_stack(SlotStack(memory::stack(id)), |yielder, ()| live(yielder));
             let coroutine = self.0[id.index()].get_or_insert_with(new);
             trap::watch(Some(coroutine.trap_handler()));
-            let (CoroutineResult::Yield(after) | CoroutineResult::Return(after)) = coroutine.resume(());
+            let (CoroutineResult::Yield(after) | CoroutineResult::Return(after)) =
+                coroutine.resume(());
             next = after;
             if coroutine.done() {
                 self.0[id.index()] = None;
@@ -189,7 +198,8 @@ fn live(yielder: &Yielder<(), Option<ThreadId>>) -> Option<ThreadId> {
         Some(start)
     });
     // SAFETY: the guest asked for this call.
-    let result = start.map_or_else(hooks::run_main, |start| unsafe { (start.function)(start.argument) });
+    let result =
+        start.map_or_else(hooks::run_main, |start| unsafe { (start.function)(start.argument) });
     hooks::run_destructors();
     with(|machine| machine.thread().caller = Caller::default());
     schedule(Wait::Nothing);

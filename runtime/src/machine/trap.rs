@@ -26,7 +26,8 @@ pub(super) fn watch(coroutine: Option<CoroutineTrapHandler<Option<ThreadId>>>) {
 /// Catches the crashes of guests that run on this thread.
 pub(super) fn install() -> io::Result<()> {
     let stack = Vec::leak(vec![0u8; SIGNAL_STACK_BYTES]);
-    let stack = libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
+    let stack =
+        libc::stack_t { ss_sp: stack.as_mut_ptr().cast(), ss_flags: 0, ss_size: stack.len() };
     // SAFETY: the stack lives for ever, all zeros is a valid `sigaction`, and the handler has the
     // signature that `SA_SIGINFO` calls for.
     let is_installed = unsafe {
@@ -34,7 +35,9 @@ pub(super) fn install() -> io::Result<()> {
         action.sa_sigaction = handle as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
         libc::sigaltstack(&stack, std::ptr::null_mut()) == 0
-            && SIGNALS.iter().all(|&signal| libc::sigaction(signal, &action, std::ptr::null_mut()) == 0)
+            && SIGNALS
+                .iter()
+                .all(|&signal| libc::sigaction(signal, &action, std::ptr::null_mut()) == 0)
     };
     if is_installed { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
@@ -42,7 +45,8 @@ pub(super) fn install() -> io::Result<()> {
 extern "C" fn handle(signal: i32, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
     let registers = &mut context.uc_mcontext.gregs;
     let read = |register: i32| registers[register as usize] as usize;
-    let at = Caller { pc: read(libc::REG_RIP) + 1, sp: read(libc::REG_RSP), fp: read(libc::REG_RBP) };
+    let at =
+        Caller { pc: read(libc::REG_RIP) + 1, sp: read(libc::REG_RSP), fp: read(libc::REG_RBP) };
     let Some(coroutine) = RUNNING.get().filter(|running| running.stack_ptr_in_bounds(at.sp)) else {
         // It is our own crash. The instruction runs again, and the process dies of it.
         // SAFETY: this only restores the default.

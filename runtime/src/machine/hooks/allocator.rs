@@ -43,7 +43,12 @@ pub(super) extern "C" fn allocate_zeroed(size: usize, align: usize) -> usize {
     address
 }
 
-pub(super) extern "C" fn reallocate(old: usize, _old_size: usize, align: usize, size: usize) -> usize {
+pub(super) extern "C" fn reallocate(
+    old: usize,
+    _old_size: usize,
+    align: usize,
+    size: usize,
+) -> usize {
     let new = allocate(size, align);
     if new != 0 && old != 0 {
         let kept = attempt(|machine| machine.size_of_block(old)).min(size);

@@ -12,7 +12,11 @@ use crate::machine::{Machine, attempt, schedule, with};
 impl Machine {
     /// The location of an atomic. It starts afresh after a plain write.
     #[inline]
-    pub(super) fn locate(&mut self, address: usize, size: usize) -> Result<LocationId, Box<Ending>> {
+    pub(super) fn locate(
+        &mut self,
+        address: usize,
+        size: usize,
+    ) -> Result<LocationId, Box<Ending>> {
         let value = peek(address, size);
         if self.slots.hold(address, size)
             && let Ok(location) = self.shadow.location(address, size)
@@ -24,7 +28,12 @@ impl Machine {
     }
 
     /// It replaces any other on these bytes, such as one that std has moved a value over unseen.
-    fn add_location(&mut self, address: usize, size: usize, value: u64) -> Result<LocationId, Box<Ending>> {
+    fn add_location(
+        &mut self,
+        address: usize,
+        size: usize,
+        value: u64,
+    ) -> Result<LocationId, Box<Ending>> {
         if !self.slots.hold(address, size) || !address.is_multiple_of(size) {
             return Err(self.foreign("an atomic that is misaligned, or in memory of another's"));
         }
@@ -55,14 +64,16 @@ impl Machine {
             Operation::Store(_) => crate::Operation::Store,
             _ => crate::Operation::Update,
         };
-        let (location, order) = (self.locate(address, size)?, self.ordering(kind_of_use, how.order));
+        let (location, order) =
+            (self.locate(address, size)?, self.ordering(kind_of_use, how.order));
         let explorer = self.explorer();
         let done = explorer.access(&Access { location, order, operation });
         let done = done.map_err(|end| self.ending_for(end))?;
         if operation == Operation::Update {
             explorer.set_value(done.event, modify(done.found));
         }
-        let (latest, time) = (explorer.graph().latest(location), explorer.graph().next_time(self.running));
+        let (latest, time) =
+            (explorer.graph().latest(location), explorer.graph().next_time(self.running));
         self.noted(how.size);
         let mut written_order = how.order;
         if matches!(operation, Operation::Exchange { .. }) && !done.wrote {
@@ -113,12 +124,18 @@ pub(super) extern "C" fn update(address: usize, how: Atomic, operand: u64) -> u6
 #[repr(C)]
 pub(super) struct Exchanged(pub(super) u64, pub(super) u64);
 
-pub(super) extern "C" fn exchange(address: usize, how: Atomic, expected: u64, new: u64) -> Exchanged {
+pub(super) extern "C" fn exchange(
+    address: usize,
+    how: Atomic,
+    expected: u64,
+    new: u64,
+) -> Exchanged {
     let failure = with(|machine| {
         machine.enter();
         machine.ordering(crate::Operation::FailedExchange, how.failure)
     });
-    let (found, wrote) = perform(address, how, Operation::Exchange { expected, new, failure, weak: how.is_weak }, 0);
+    let (found, wrote) =
+        perform(address, how, Operation::Exchange { expected, new, failure, weak: how.is_weak }, 0);
     Exchanged(found, wrote.into())
 }
 
@@ -138,7 +155,8 @@ pub(super) extern "C" fn fence(how: Atomic) {
         let last = machine.last_event();
         // On x86 a SeqCst update is a full fence, which crossbeam-epoch keeps with a compiler fence.
         let keeps_update = how.order == Order::SeqCst
-            && last.is_some_and(|last| last.kind == EventKind::Update && last.order == Order::SeqCst);
+            && last
+                .is_some_and(|last| last.kind == EventKind::Update && last.order == Order::SeqCst);
         let is_fence = (!how.is_weak || keeps_update) && !machine.repeats_fence();
         is_fence.then(|| {
             machine.note_site(crate::Operation::Fence, how.order);

@@ -26,15 +26,26 @@ pub(in crate::machine) struct Scope {
 }
 
 /// The value that the operation reads and whether it writes, unless it is to be an ordinary one.
-pub(super) fn model(address: usize, how: Atomic, operation: Operation, operand: u64) -> Option<(u64, bool)> {
+pub(super) fn model(
+    address: usize,
+    how: Atomic,
+    operation: Operation,
+    operand: u64,
+) -> Option<(u64, bool)> {
     let found = match (how.role, operation) {
-        (Role::Lock, Operation::Exchange { expected, new, .. }) => take(address, how, expected, new),
+        (Role::Lock, Operation::Exchange { expected, new, .. }) => {
+            take(address, how, expected, new)
+        }
         (Role::BarrierLock, Operation::Exchange { expected, new, .. }) => {
             let found = take(address, how, expected, new);
-            with(|machine| machine.thread().life.barrier = machine.last_event().and_then(|it| it.location));
+            with(|machine| {
+                machine.thread().life.barrier = machine.last_event().and_then(|it| it.location)
+            });
             found
         }
-        (Role::LockSpin | Role::OnceRecheck, Operation::Load) => load_unless_just_loaded(address, how),
+        (Role::LockSpin | Role::OnceRecheck, Operation::Load) => {
+            load_unless_just_loaded(address, how)
+        }
         (Role::OnceCheck, Operation::Load) => {
             with(|machine| machine.thread().life.just_loaded = None);
             load_unless_just_loaded(address, how)
@@ -100,8 +111,10 @@ fn take(address: usize, how: Atomic, free: u64, taken: u64) -> u64 {
 }
 
 fn load_unless_just_loaded(address: usize, how: Atomic) -> u64 {
-    let now = |machine: &Machine| (machine.explorer().graph().event_count(machine.running), address);
-    let last = with(|machine| machine.thread().life.just_loaded.filter(|&(then, _)| then == now(machine)));
+    let now =
+        |machine: &Machine| (machine.explorer().graph().event_count(machine.running), address);
+    let last =
+        with(|machine| machine.thread().life.just_loaded.filter(|&(then, _)| then == now(machine)));
     last.map(|(_, value)| value).unwrap_or_else(|| {
         let (value, _) = atomics::step(address, how, Operation::Load, |old| old);
         with(|machine| machine.thread().life.just_loaded = Some((now(machine), value)));
@@ -180,7 +193,9 @@ impl Machine {
         if let Some(new) = new {
             // Other threads change it too, so only this one's own changes tell whether a turn is idle.
             let life = &mut self.thread().life;
-            life.effects = life.effects.wrapping_add((new.wrapping_sub(old) as u32).wrapping_mul(address as u32 | 1));
+            life.effects = life
+                .effects
+                .wrapping_add((new.wrapping_sub(old) as u32).wrapping_mul(address as u32 | 1));
             poke(address, size, new);
         }
         Ok(Some((old, new.is_some())))

@@ -48,11 +48,13 @@ impl Futexes {
 
     fn number(&mut self, list: &[ThreadId]) -> u64 {
         let recent = (0..self.lists.len() as u64).rev().take(LISTS_SEARCHED);
-        std::iter::once(0).chain(recent).find(|&number| self.list(number) == list).unwrap_or_else(|| {
-            self.lists.push(self.members.len()..self.members.len() + list.len());
-            self.members.extend_from_slice(list);
-            self.lists.len() as u64 - 1
-        })
+        std::iter::once(0).chain(recent).find(|&number| self.list(number) == list).unwrap_or_else(
+            || {
+                self.lists.push(self.members.len()..self.members.len() + list.len());
+                self.members.extend_from_slice(list);
+                self.lists.len() as u64 - 1
+            },
+        )
     }
 }
 
@@ -102,7 +104,8 @@ pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> R
     let hides_spurious_wakes = with(|machine| {
         let unlocked = machine.last_event().and_then(|event| event.location);
         let life = &mut machine.thread().life;
-        std::mem::take(&mut life.waits_for_std) && (!is_queued || unlocked.is_some_and(|it| life.barrier == Some(it)))
+        std::mem::take(&mut life.waits_for_std)
+            && (!is_queued || unlocked.is_some_and(|it| life.barrier == Some(it)))
     });
     if !is_queued && !enqueue_if_unchanged(address, expected) {
         return Err(libc::EAGAIN);
@@ -156,7 +159,9 @@ fn enqueue_if_unchanged(address: usize, expected: u32) -> bool {
 }
 
 fn wakes_spuriously() -> bool {
-    if with(|machine| machine.is_exhaustive && machine.thread().life.spurious_wakes == SPURIOUS_WAKES) {
+    if with(|machine| {
+        machine.is_exhaustive && machine.thread().life.spurious_wakes == SPURIOUS_WAKES
+    }) {
         return false;
     }
     schedule(Wait::Nothing);

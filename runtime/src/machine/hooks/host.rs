@@ -51,18 +51,25 @@ unsafe extern "C" fn send(message: Message, id: u32, start: *const u8, len: usiz
 
 impl Machine {
     fn mark(&mut self, is_start: bool, id: u32, bytes: &[u8]) {
-        let (graph, thread, transcript) = (self.explorer().graph(), self.running, &mut self.transcript);
+        let (graph, thread, transcript) =
+            (self.explorer().graph(), self.running, &mut self.transcript);
         let range = transcript.call_bytes.len()..transcript.call_bytes.len() + bytes.len();
         transcript.call_bytes.extend_from_slice(bytes);
         transcript.work += 10;
         if is_start {
-            transcript.calls.push(MarkedCall { id, thread, description: range.clone(), result: None });
+            transcript.calls.push(MarkedCall {
+                id,
+                thread,
+                description: range.clone(),
+                result: None,
+            });
         }
         let Some(call) = transcript.calls.iter().rposition(|call| call.id == id) else { return };
         if !is_start {
             transcript.calls[call].result = Some(range);
         }
-        let (view, time, events) = (graph.view(thread), graph.next_time(thread), graph.event_count(thread));
+        let (view, time, events) =
+            (graph.view(thread), graph.next_time(thread), graph.event_count(thread));
         transcript.marks.push(Mark { call, is_start, thread, view, time, events });
     }
 }

@@ -55,7 +55,13 @@ enum Next {
     Never,
 }
 
-pub(super) extern "C" fn turn(mark: &mut Mark, arrival: Arrival, counters: u64, limit: u64, is_used_afterwards: u64) -> u64 {
+pub(super) extern "C" fn turn(
+    mark: &mut Mark,
+    arrival: Arrival,
+    counters: u64,
+    limit: u64,
+    is_used_afterwards: u64,
+) -> u64 {
     let next = attempt(|machine| {
         if machine.take_hint() {
             machine.explorer().hint_yield(machine.running);
@@ -65,7 +71,8 @@ pub(super) extern "C" fn turn(mark: &mut Mark, arrival: Arrival, counters: u64, 
             return Err(Ending::TooLong.into());
         }
         // Each number of turns is then an execution of its own.
-        let is_counted = is_used_afterwards != 0 && machine.is_exhaustive && counters != mark.counters;
+        let is_counted =
+            is_used_afterwards != 0 && machine.is_exhaustive && counters != mark.counters;
         if is_counted && arrival != Arrival::Entered {
             (mark.counters, mark.idle_turns) = (counters, 0);
             return Ok(Next::GoOn);
@@ -122,9 +129,12 @@ impl Machine {
         let (caller, running) = (self.image.caller(), self.running);
         let thread = &self.threads[running.index()];
         let unused_stack = memory::stack(running).start..caller.sp;
-        let is_restored = thread.life.effects == mark.effects && thread.journal.is_restored(mark.writes, &unused_stack);
-        let turn = if is_restored { self.explorer().turn(running, mark.events) } else { Turn::Changed };
-        let (has_hinted, has_read_clock) = (thread.hints != mark.hints, thread.life.clock_reads != mark.clock_reads);
+        let is_restored = thread.life.effects == mark.effects
+            && thread.journal.is_restored(mark.writes, &unused_stack);
+        let turn =
+            if is_restored { self.explorer().turn(running, mark.events) } else { Turn::Changed };
+        let (has_hinted, has_read_clock) =
+            (thread.hints != mark.hints, thread.life.clock_reads != mark.clock_reads);
         if has_counted && self.is_exhaustive {
             if self.exact.contains(&(caller.pc as u64)) {
                 return Ok(Next::GoOn);
@@ -145,7 +155,8 @@ impl Machine {
             return Ok(Next::Sleep(1_000 << (idle_turns / 2).min(32)));
         }
         let graph = self.explorer().graph();
-        let is_unusual = graph.events_since(running, mark.events).any(|id| graph.event(id).is_unusual());
+        let is_unusual =
+            graph.events_since(running, mark.events).any(|id| graph.event(id).is_unusual());
         if has_counted && u64::from(idle_turns) < limit && !(is_unusual && self.is_exhaustive) {
             if self.is_exhaustive && turn == Turn::OnlyRead {
                 self.thread().life.repeat = self.next_repeat(mark, repeated);
@@ -170,7 +181,8 @@ impl Machine {
         if let Some(repeated) = repeated.filter(|_| events[0].is_none()) {
             events = repeated.events;
         }
-        let can_repeat = own.next().is_none() && events.iter().flatten().all(|&id| graph.can_read_again(id));
+        let can_repeat =
+            own.next().is_none() && events.iter().flatten().all(|&id| graph.can_read_again(id));
         let (mark, left) = (std::ptr::from_ref(mark).addr(), events.iter().flatten().count());
         can_repeat.then_some(Repeat { mark, events, left })
     }
@@ -188,11 +200,17 @@ impl Machine {
 
     /// The value of a read that only repeats one of the last turn's.
     #[inline]
-    pub(super) fn repeated_read(&mut self, address: usize, how: Atomic, operation: Operation) -> Option<u64> {
+    pub(super) fn repeated_read(
+        &mut self,
+        address: usize,
+        how: Atomic,
+        operation: Operation,
+    ) -> Option<u64> {
         self.thread().life.repeat?;
         let graph = self.explorer().graph();
         let location = self.locate(address, how.size.into()).ok();
-        let event = self.next_repeated().map(|id| graph.event(id)).filter(|it| it.location == location);
+        let event =
+            self.next_repeated().map(|id| graph.event(id)).filter(|it| it.location == location);
         let value = event.and_then(|event| event.read).map(|store| graph.store(store).value);
         let value = value.filter(|&value| match operation {
             Operation::Exchange { expected, .. } => expected != value,
@@ -206,6 +224,7 @@ impl Machine {
 
     /// Whether a fence only repeats one of the last turn's.
     pub(super) fn repeats_fence(&mut self) -> bool {
-        self.next_repeated().is_some_and(|id| self.explorer().graph().event(id).kind == EventKind::Fence)
+        self.next_repeated()
+            .is_some_and(|id| self.explorer().graph().event(id).kind == EventKind::Fence)
     }
 }

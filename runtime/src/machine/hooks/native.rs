@@ -169,12 +169,22 @@ impl Word {
 
     /// A read-modify-write, which gives the old value.
     pub fn update(self, rmw: Rmw, operand: u64, ordering: Ordering, line: Line) -> u64 {
-        self.has_read(atomics::update(self.address, Atomic { rmw, ..self.how(ordering, line) }, operand))
+        self.has_read(atomics::update(
+            self.address,
+            Atomic { rmw, ..self.how(ordering, line) },
+            operand,
+        ))
     }
 
     /// A compare-and-exchange of the first value for the second, with the orderings of its success and
     /// its failure.
-    pub fn exchange(self, [old, new]: [u64; 2], orderings: [Ordering; 2], is_weak: bool, line: Line) -> Result<u64, u64> {
+    pub fn exchange(
+        self,
+        [old, new]: [u64; 2],
+        orderings: [Ordering; 2],
+        is_weak: bool,
+        line: Line,
+    ) -> Result<u64, u64> {
         let how = Atomic { failure: order(orderings[1]), is_weak, ..self.how(orderings[0], line) };
         let atomics::Exchanged(found, wrote) = atomics::exchange(self.address, how, old, new);
         self.has_read(found);
@@ -184,7 +194,8 @@ impl Word {
     /// Waits until it holds the first value, and puts the second in its place, with Acquire. All other
     /// writes to it must be updates.
     pub fn take(self, values: [u64; 2], line: Line) {
-        let _ = Self { role: Role::Lock, ..self }.exchange(values, [Ordering::Acquire; 2], false, line);
+        let _ =
+            Self { role: Role::Lock, ..self }.exchange(values, [Ordering::Acquire; 2], false, line);
     }
 
     /// Waits on it as a condition variable, once `unlock` has run. Says whether the deadline passed.
@@ -227,12 +238,14 @@ pub fn spin() {
     let turn = with(|machine| {
         let turns = &mut machine.thread().life.turns;
         let now = Some(std::mem::take(&mut turns.now)).filter(|&now| now != 0)?;
-        turns.idle = if std::mem::replace(&mut turns.before, now) == now { turns.idle + 1 } else { 0 };
+        turns.idle =
+            if std::mem::replace(&mut turns.before, now) == now { turns.idle + 1 } else { 0 };
         Some((turns.mark.take().unwrap_or_default(), turns.idle))
     });
     let Some((mut mark, idle)) = turn else { return };
     let is_idle = idle > 0 && with(|machine| machine.has_changed_nothing(&mark));
-    let (arrival, count) = if is_idle { (Arrival::Unchanged, mark.counters + 1) } else { (Arrival::Entered, 0) };
+    let (arrival, count) =
+        if is_idle { (Arrival::Unchanged, mark.counters + 1) } else { (Arrival::Entered, 0) };
     loops::turn(&mut mark, arrival, count, LONGEST_BACK_OFF, 0);
     with(|machine| machine.thread().life.turns.mark = Some(mark));
 }

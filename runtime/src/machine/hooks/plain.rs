@@ -20,7 +20,12 @@ impl Machine {
 
     /// Checks an access for races and for use after free.
     #[inline]
-    pub(in crate::machine) fn check(&mut self, address: usize, size: usize, access: Record) -> Result<(), Box<Ending>> {
+    pub(in crate::machine) fn check(
+        &mut self,
+        address: usize,
+        size: usize,
+        access: Record,
+    ) -> Result<(), Box<Ending>> {
         if size == 0 || !self.slots.hold(address, size) {
             return Ok(());
         }
@@ -35,7 +40,7 @@ impl Machine {
     }
 
     fn touch_of(&self, record: Record) -> Touch {
-Touch {
+        Touch {
             thread: record.thread,
             time: record.time,
             is_atomic: record.kind & kind::ATOMIC != 0,
@@ -58,14 +63,21 @@ Touch {
                 Ending::NeedsExact(address as u64)
             }
             Conflict::Race(_) => Ending::Fault(Fault::Race(both)),
-            Conflict::Freed(_) if access.kind & kind::FREE != 0 => Ending::Fault(Fault::DoubleFree(both)),
+            Conflict::Freed(_) if access.kind & kind::FREE != 0 => {
+                Ending::Fault(Fault::DoubleFree(both))
+            }
             Conflict::Freed(_) => Ending::Fault(Fault::UseAfterFree(both)),
         })
     }
 
     /// A plain access by the hook that is running.
     #[inline]
-    pub(super) fn touch(&mut self, address: usize, size: usize, kind: u8) -> Result<(), Box<Ending>> {
+    pub(super) fn touch(
+        &mut self,
+        address: usize,
+        size: usize,
+        kind: u8,
+    ) -> Result<(), Box<Ending>> {
         let access = self.record(self.image.caller(), kind);
         self.check(address, size, access)?;
         if kind == kind::WRITE && size != 0 {
@@ -78,7 +90,10 @@ Touch {
     /// The same in the usual case, in which there is nothing to check. Says whether it is one.
     #[inline(always)]
     fn touch_alone(&mut self, address: usize, size: usize, kind: u8) -> bool {
-        if self.transcript.work >= self.pause_at_work || self.notes.is_some() || !self.slots.hold(address, 8) {
+        if self.transcript.work >= self.pause_at_work
+            || self.notes.is_some()
+            || !self.slots.hold(address, 8)
+        {
             return false;
         }
         let access = self.record(self.image.caller(), kind);
@@ -138,7 +153,12 @@ pub(super) extern "C" fn racy_read(address: usize, size: usize) -> usize {
 pub(super) extern "C" fn racy_write(address: usize, size: usize) {
     write(address, size);
     with(|machine| {
-        machine.racy_writes.before_write(machine.explorer().graph(), machine.running, address, size);
+        machine.racy_writes.before_write(
+            machine.explorer().graph(),
+            machine.running,
+            address,
+            size,
+        );
     });
 }
 
@@ -147,13 +167,20 @@ pub(super) extern "C" fn end(address: usize, size: usize) {
     attempt(|machine| {
         machine.thread().journal.end_variable(address, size);
         let end = machine.record(machine.image.caller(), kind::WRITE | kind::END);
-        let checked = machine.shadow.end(machine.explorer().graph(), address, size.min(LARGEST_END_CHECKED), end);
+        let checked = machine.shadow.end(
+            machine.explorer().graph(),
+            address,
+            size.min(LARGEST_END_CHECKED),
+            end,
+        );
         checked.map_err(|conflict| machine.fault(address, conflict, end))
     });
 }
 
 pub(super) extern "C" fn memcmp(a: usize, b: usize, size: usize) -> i32 {
-    attempt(|machine| machine.touch(a, size, kind::READ).and_then(|()| machine.touch(b, size, kind::READ)));
+    attempt(|machine| {
+        machine.touch(a, size, kind::READ).and_then(|()| machine.touch(b, size, kind::READ))
+    });
     // SAFETY: the guest asked to read both.
     unsafe { memory::bytes(a, size).cmp(memory::bytes(b, size)) as i32 }
 }

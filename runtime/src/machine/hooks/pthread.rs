@@ -27,14 +27,20 @@ impl Machine {
         }
         (1..count as u16).map(ThreadId).find(|&id| {
             let life = &self.threads[id.index()].life;
-            let is_known = |end| graph.has_seen(graph.view(self.running), id, graph.event(end).time());
-            life.is_released && life.end.is_some_and(|(end, _)| count >= THREADS_BEFORE_REUSE[1] || is_known(end))
+            let is_known =
+                |end| graph.has_seen(graph.view(self.running), id, graph.event(end).time());
+            life.is_released
+                && life
+                    .end
+                    .is_some_and(|(end, _)| count >= THREADS_BEFORE_REUSE[1] || is_known(end))
         })
     }
 }
 
 pub(super) extern "C" fn detach(handle: usize) -> i32 {
-    with(|machine| machine.threads.get_mut(handle.wrapping_sub(1)).map(|it| it.life.is_released = true));
+    with(|machine| {
+        machine.threads.get_mut(handle.wrapping_sub(1)).map(|it| it.life.is_released = true)
+    });
     0
 }
 
@@ -63,14 +69,16 @@ pub(super) extern "C" fn join(handle: usize, result: *mut usize) -> i32 {
     let child = ThreadId(handle.wrapping_sub(1) as u16);
     let wait = with(|machine| {
         machine.enter();
-        let life = &mut machine.threads.get_mut(child.index()).filter(|_| child != machine.running)?.life;
+        let life =
+            &mut machine.threads.get_mut(child.index()).filter(|_| child != machine.running)?.life;
         life.joiner = Some(machine.running);
         Some(if life.end.is_some() { Wait::Nothing } else { Wait::Unblock })
     });
     let Some(wait) = wait else { return libc::EDEADLK };
     schedule(wait);
     let value = with(|machine| {
-        let (end, value) = machine.threads[child.index()].life.end.expect("only its end unblocks a joiner");
+        let (end, value) =
+            machine.threads[child.index()].life.end.expect("only its end unblocks a joiner");
         machine.threads[child.index()].life.is_released = true;
         machine.explorer().join(end);
         machine.noted(0);
@@ -128,13 +136,15 @@ pub(super) extern "C" fn at_exit(destructor: Destructor, argument: usize, _libra
 /// Runs the running thread's destructors, in glibc's order.
 pub(in crate::machine) fn run_destructors() {
     for _ in 0..DESTRUCTOR_ROUNDS {
-        while let Some((destructor, argument)) = with(|machine| machine.thread().destructors.pop()) {
+        while let Some((destructor, argument)) = with(|machine| machine.thread().destructors.pop())
+        {
             // SAFETY: the guest asked for this call.
             unsafe { destructor(argument) };
         }
         for key in 1..with(|machine| machine.thread().values.len()) {
-            let (destructor, value) =
-                with(|machine| (machine.keys[key - 1], std::mem::take(&mut machine.thread().values[key])));
+            let (destructor, value) = with(|machine| {
+                (machine.keys[key - 1], std::mem::take(&mut machine.thread().values[key]))
+            });
             if let Some(destructor) = destructor.filter(|_| value != 0) {
                 // SAFETY: the guest asked for this call.
                 unsafe { destructor(value) };

@@ -66,7 +66,9 @@ fn futex_call(address: usize, operation: i32, value: u32, timeout: *const libc::
     let is_real_time = operation & libc::FUTEX_CLOCK_REALTIME != 0;
     let clock = match operation & libc::FUTEX_CMD_MASK {
         // The word may have been freed by now, so this is no access to it.
-        libc::FUTEX_WAKE | libc::FUTEX_WAKE_BITSET => return futex::wake(address, value as usize) as isize,
+        libc::FUTEX_WAKE | libc::FUTEX_WAKE_BITSET => {
+            return futex::wake(address, value as usize) as isize;
+        }
         libc::FUTEX_WAIT => None,
         libc::FUTEX_WAIT_BITSET if is_real_time => Some(libc::CLOCK_REALTIME),
         libc::FUTEX_WAIT_BITSET => Some(libc::CLOCK_MONOTONIC),
@@ -129,7 +131,8 @@ impl Machine {
     fn note_error_output(&mut self, text: &str) {
         let (thread, panics) = (self.running, &mut self.transcript.panics);
         // SAFETY: it is lent for the whole execution.
-        let events = unsafe { self.explorer.unwrap_unchecked().as_ref() }.graph().event_count(thread);
+        let events =
+            unsafe { self.explorer.unwrap_unchecked().as_ref() }.graph().event_count(thread);
         match panics.last_mut() {
             _ if text.starts_with("\nthread '") => {
                 let backtrace = self.image.caller().backtrace();
@@ -139,7 +142,10 @@ impl Machine {
                     self.most_work = 0;
                 }
             }
-            Some(last) if (last.thread, last.events) == (thread, events) && !text.starts_with("note: ") => {
+            Some(last)
+                if (last.thread, last.events) == (thread, events)
+                    && !text.starts_with("note: ") =>
+            {
                 last.text.push_str(text);
             }
             _ => {}
@@ -183,6 +189,7 @@ pub(super) extern "C" fn sysconf(name: i32) -> i64 {
 }
 
 pub(super) extern "C" fn sched_getaffinity(_process: i32, size: usize, set: usize) -> i32 {
-    (0..size).for_each(|byte| memory::poke(set + byte, 1, if byte == 0 { (1 << CORES) - 1 } else { 0 }));
+    (0..size)
+        .for_each(|byte| memory::poke(set + byte, 1, if byte == 0 { (1 << CORES) - 1 } else { 0 }));
     0
 }

@@ -34,14 +34,16 @@ impl Machine {
 
     /// Whether a timeout at this time can pass. One of centuries never does.
     pub(super) fn can_pass(&self, deadline_ns: u64) -> bool {
-        deadline_ns.saturating_sub(self.now_ns()) < self.setup.endless_timeout_ns.unwrap_or(u64::MAX / 4)
+        deadline_ns.saturating_sub(self.now_ns())
+            < self.setup.endless_timeout_ns.unwrap_or(u64::MAX / 4)
     }
 
     /// Notes that the running thread has waited until this time.
     pub(super) fn reach(&mut self, time_ns: u64) {
         if self.is_exhaustive {
             let now_ns = self.now_ns();
-            self.transcript.has_long_delay |= time_ns.saturating_sub(now_ns) > self.setup.stall_ns.max(READ_NS);
+            self.transcript.has_long_delay |=
+                time_ns.saturating_sub(now_ns) > self.setup.stall_ns.max(READ_NS);
             let time = self.explorer().graph().next_time(self.running);
             self.thread().clock.push((time, time_ns.max(now_ns)));
         }
@@ -60,7 +62,11 @@ impl Machine {
 }
 
 fn start_s(clock: i32) -> u64 {
-    if matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE) { DATE_S } else { UPTIME_S }
+    if matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE) {
+        DATE_S
+    } else {
+        UPTIME_S
+    }
 }
 
 /// The time since the execution began.

@@ -38,7 +38,9 @@ impl Heap {
         for &block in self.prepared.iter().filter(|_| is_prepared) {
             self.blocks[0].push(block);
             // SAFETY: these bytes were copied from there.
-            unsafe { (block.address as *mut u8).copy_from_nonoverlapping(rest.as_ptr(), block.size) };
+            unsafe {
+                (block.address as *mut u8).copy_from_nonoverlapping(rest.as_ptr(), block.size)
+            };
             rest = &rest[block.size..];
         }
     }
@@ -48,7 +50,8 @@ impl Heap {
         let live = self.blocks.iter().take(1).flatten().filter(|block| !block.is_freed);
         self.prepared = live.map(|&block| Block { is_prepared: true, site: 0, ..block }).collect();
         // SAFETY: the guest does not run during this call.
-        let contents = self.prepared.iter().flat_map(|block| unsafe { bytes(block.address, block.size) });
+        let contents =
+            self.prepared.iter().flat_map(|block| unsafe { bytes(block.address, block.size) });
         self.prepared_bytes = contents.copied().collect();
     }
 
@@ -69,7 +72,15 @@ impl Heap {
         let free = blocks.last().map_or(arena.start, |last| last.address + last.size + 1);
         let address = free.checked_next_multiple_of(align.max(16))?;
         address.checked_add(size).filter(|&end| end < arena.end)?;
-        blocks.push(Block { address, size, thread, site, is_freed: false, is_kept: false, is_prepared: false });
+        blocks.push(Block {
+            address,
+            size,
+            thread,
+            site,
+            is_freed: false,
+            is_kept: false,
+            is_prepared: false,
+        });
         // SAFETY: the thread's slot is mapped, and no other block has these bytes.
         unsafe { (address as *mut u8).write_bytes(UNINITIALISED, size) };
         Some(address)
@@ -85,7 +96,10 @@ impl Heap {
 
     /// The blocks that the guest has not freed and might have.
     pub(in crate::machine) fn unfreed(&self) -> impl Iterator<Item = &Block> {
-        self.blocks.iter().flatten().filter(|block| !block.is_freed && !block.is_kept && !block.is_prepared)
+        self.blocks
+            .iter()
+            .flatten()
+            .filter(|block| !block.is_freed && !block.is_kept && !block.is_prepared)
     }
 
     /// Keeps every block that can be reached from the roots, so that only leaks are left unfreed. Any

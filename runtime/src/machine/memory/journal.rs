@@ -61,7 +61,8 @@ impl Journal {
         let is_harmless = |index: usize| {
             let Write { address, size, is_end, old } = entry(index);
             let covers = |other: Write| {
-                other.address <= address && address + size as usize <= other.address + other.size as usize
+                other.address <= address
+                    && address + size as usize <= other.address + other.size as usize
             };
             is_end
                 || unused.contains(&address)

@@ -59,7 +59,8 @@ impl Slots {
 }
 
 fn map(address: usize) -> io::Result<()> {
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
+    let flags =
+        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_FIXED_NOREPLACE;
     // SAFETY: with `MAP_FIXED_NOREPLACE` it replaces nothing.
     let mapped = unsafe {
         libc::mmap(address as *mut _, SLOT, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0)
@@ -104,7 +105,8 @@ fn owner(address: usize) -> usize {
 /// The thread on whose stack the address is, if it is on one.
 #[inline]
 pub(super) fn stack_owner(address: usize) -> Option<ThreadId> {
-    (address % SLOT < STACK && owner(address) < MOST_THREADS).then(|| ThreadId(owner(address) as u16))
+    (address % SLOT < STACK && owner(address) < MOST_THREADS)
+        .then(|| ThreadId(owner(address) as u16))
 }
 
 pub(super) fn is_in_image(address: usize) -> bool {

@@ -50,7 +50,8 @@ impl Record {
     #[inline]
     fn stands_in_for(self, earlier: Self) -> bool {
         let is_plain_write = self.kind & !kind::END == kind::WRITE;
-        is_plain_write || earlier.kind & !kind::WRITE == self.kind & !kind::WRITE && self.kind >= earlier.kind
+        is_plain_write
+            || earlier.kind & !kind::WRITE == self.kind & !kind::WRITE && self.kind >= earlier.kind
     }
 }
 
@@ -81,7 +82,8 @@ pub(in crate::machine) struct Shadow {
 fn words(address: usize, size: usize) -> impl Iterator<Item = (usize, u8)> {
     let end = address + size;
     (address / 8..end.div_ceil(8)).map(move |word| {
-        let (before, after) = (address.saturating_sub(8 * word), (8 * word + 8).saturating_sub(end));
+        let (before, after) =
+            (address.saturating_sub(8 * word), (8 * word + 8).saturating_sub(end));
         (8 * word, (0xFF << before) & (0xFF >> after))
     })
 }
@@ -116,10 +118,18 @@ impl Shadow {
     /// The same, if the bytes are in one word and no other thread needs to be asked about. Says whether
     /// that was so.
     #[inline(always)]
-    pub(in crate::machine) fn access_alone(&mut self, address: usize, size: usize, access: Record) -> bool {
+    pub(in crate::machine) fn access_alone(
+        &mut self,
+        address: usize,
+        size: usize,
+        access: Record,
+    ) -> bool {
         let offset = address % 8;
         size.wrapping_sub(1) < 8 - offset
-            && self.record_alone(address - offset, Record { bytes: (((1u32 << size) - 1) << offset) as u8, ..access })
+            && self.record_alone(
+                address - offset,
+                Record { bytes: (((1u32 << size) - 1) << offset) as u8, ..access },
+            )
     }
 
     /// Most accesses are the first to their word, or follow one of the same thread's that has been
@@ -150,7 +160,13 @@ impl Shadow {
 
     /// Checks and records the end of a variable, in those of its words that have been used.
     #[inline]
-    pub(in crate::machine) fn end(&mut self, graph: &Graph, address: usize, size: usize, end: Record) -> Result<(), Conflict> {
+    pub(in crate::machine) fn end(
+        &mut self,
+        graph: &Graph,
+        address: usize,
+        size: usize,
+        end: Record,
+    ) -> Result<(), Conflict> {
         for (word, bytes) in words(address, size) {
             let (head, end) = (self.head(word), Record { bytes, ..end });
             if head != 0 && !self.record_alone(word, end) {
@@ -181,13 +197,21 @@ impl Shadow {
     /// The atomic location of exactly these bytes, unless they have had a plain write since. The error
     /// says whether another location overlaps them.
     #[inline]
-    pub(in crate::machine) fn location(&self, address: usize, size: usize) -> Result<LocationId, bool> {
+    pub(in crate::machine) fn location(
+        &self,
+        address: usize,
+        size: usize,
+    ) -> Result<LocationId, bool> {
         let bytes = (((1u16 << size) - 1) << (address % 8)) as u8;
         let mut index = self.head(address & !7);
         while index != 0 {
             let record = &self.records[index as usize];
             if record.kind == kind::LOCATION && record.bytes & bytes != 0 {
-                return if record.bytes == bytes { Ok(LocationId::new(record.time as usize)) } else { Err(true) };
+                return if record.bytes == bytes {
+                    Ok(LocationId::new(record.time as usize))
+                } else {
+                    Err(true)
+                };
             }
             index = record.next;
         }
@@ -226,7 +250,11 @@ impl Shadow {
                 previous = index;
             } else {
                 earlier.next = std::mem::replace(&mut self.unused, index);
-                *if previous == 0 { &mut head } else { &mut self.records[previous as usize].next } = next;
+                *if previous == 0 {
+                    &mut head
+                } else {
+                    &mut self.records[previous as usize].next
+                } = next;
             }
             index = next;
         }
