@@ -127,6 +127,8 @@ pub use queue;
 mod canary;
 #[doc(hidden)]
 pub mod harness;
+#[cfg(all(doctest, feature = "cli"))]
+mod manual;
 mod named_object;
 
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use evidence::{Check, Table};
+use evidence::{Check, Table, grouped, measured};
 use serde_json::json;
 
 use crate::ends::{Call, Open};
@@ -15,7 +15,7 @@ use crate::{Mode, Shape};
 /// From a paced producer to a consumer that waits for each item.
 pub(crate) fn one_way(session: &mut Session) {
     let plan = session.plan;
-    let (capacity, rate) = (plan.largest_capacity(), plan.rate_per_s);
+    let (capacity, rate) = (plan.largest_capacity(), grouped(plan.rate_per_s.into()));
     for mode in plan.modes() {
         let summary = format!(
             "From when an 8-byte item was due until it was popped, at {rate} a second and capacity \
@@ -39,7 +39,7 @@ pub(crate) fn one_way(session: &mut Session) {
         let ranks = all.rank(|ages_ns| ages_ns.value_at_quantile(0.5) as f64, Better::Lower);
 
         let columns = ["queue", "p50", "p99", "p99.9", "p99 of the median repeat"];
-        let mut table = Table::new("Over all repeats, in ns", &columns);
+        let mut table = Table::new("Over all repeats", &columns);
         let mut details = Vec::new();
         for repeats in all.queues.iter().filter(|repeats| repeats.is_sound && !all.is_disturbed) {
             let pooled = repeats.results.iter().fold(paced::histogram(), |sum, one| sum + one);
@@ -50,13 +50,8 @@ pub(crate) fn one_way(session: &mut Session) {
             tails.sort_unstable();
             let usual_p99 = tails[tails.len() / 2];
             let name = repeats.contestant.name;
-            table.rows.push(vec![
-                name.to_owned(),
-                p50.to_string(),
-                p99.to_string(),
-                p999.to_string(),
-                usual_p99.to_string(),
-            ]);
+            let times = [p50, p99, p999, usual_p99].map(Duration::from_nanos).map(measured);
+            table.rows.push([name.to_owned()].into_iter().chain(times).collect());
             details.push(json!({
                 "queue": name, "p50_ns": p50, "p99_ns": p99, "p99_9_ns": p999,
                 "median_repeat_p99_ns": usual_p99,
@@ -88,7 +83,8 @@ pub(crate) fn round_trip(session: &mut Session) {
         check.exhibit(ranking::chart(what.clone(), "ns", 1.0, &ranks));
         let trips = all.queues.iter().flat_map(|queue| &queue.results);
         if let Some(bare) = ranking::median(trips.filter_map(|trips| trips.between_cores)) {
-            check.note(format!("with no queue, a cache line goes there and back in {bare:.0} ns"));
+            let time = measured(Duration::from_nanos(bare.round() as u64));
+            check.note(format!("with no queue, a cache line goes there and back in {time}"));
             check.details.insert("core_round_trip_ns".to_owned(), bare.into());
         }
     }

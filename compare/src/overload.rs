@@ -1,6 +1,8 @@
 //! What each overflow policy does with a consumer that is half as fast as its producer.
 
-use evidence::{Check, Table};
+use std::time::Duration;
+
+use evidence::{Check, Table, grouped, measured};
 use serde_json::json;
 
 use crate::ends::Call;
@@ -14,7 +16,7 @@ use crate::{Mode, Shape};
 const OFFERING_REPEATS: u32 = 10;
 
 const COLUMNS: [&str; 8] =
-    ["policy", "offered", "delivered", "DROP_NEW", "DROP_OLD", "age p50", "age p99", "oldest"];
+    ["policy", "offered", "delivered", "drop_new", "drop_old", "age p50", "age p99", "oldest"];
 
 pub(crate) fn measure(session: &mut Session) {
     let plan = session.plan;
@@ -29,7 +31,7 @@ pub(crate) fn measure(session: &mut Session) {
             session.add(Check::new(what).named(id));
             continue;
         };
-        let (rate, name) = (plan.rate_per_s, queue.name);
+        let (rate, name) = (grouped(plan.rate_per_s.into()), queue.name);
         let summary = format!(
             "{rate} items a second through {name} to a consumer that takes half as many; an \
              item's age counts from when it was due"
@@ -79,8 +81,8 @@ pub(crate) fn measure(session: &mut Session) {
             let counts = [pace.items.into(), account.delivered, drop_new, drop_old];
             let ages = [0.5, 0.99, 1.0].map(|share| ages_ns.value_at_quantile(share));
             let mut row = vec![policy.to_owned()];
-            row.extend(counts.map(|count| count.to_string()));
-            row.extend(ages.map(|age_ns| format!("{:.2} ms", age_ns as f64 / 1e6)));
+            row.extend(counts.map(grouped));
+            row.extend(ages.map(|age_ns| measured(Duration::from_nanos(age_ns))));
             table.rows.push(row);
             details.push(json!({
                 "policy": policy, "offered": pace.items, "delivered": account.delivered,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use evidence::{Check, Finding, FindingKind, Report, Row, Table};
+use evidence::{Check, Finding, FindingKind, Report, Row, Table, measured};
 
 use crate::ranking::{Rank, Standing};
 use crate::receipts::Account;
@@ -96,8 +96,9 @@ impl<'a> Session<'a> {
     pub(crate) fn finish(mut self) -> Report {
         if !self.winners.rows.is_empty() {
             let Plan { repeats, repeat_time, .. } = self.plan;
+            let repeat_time = measured(*repeat_time);
             let method = format!(
-                "Medians of {repeats} interleaved repeats of {repeat_time:?}; a spread is the middle \
+                "Medians of {repeats} interleaved repeats of {repeat_time}; a spread is the middle \
                  half of them, and a difference within the noise is a tie"
             );
             let mut check = Check::new(method).named("compare/fastest");

@@ -34,6 +34,9 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The start of the message of a finding that repeats the one before it, with a trace.
+    pub const RETRIED: &str = "the same calls under a model checker: ";
+
     /// A finding with no timeline.
     pub fn new(kind: impl Into<FindingKind>, message: impl Into<String>) -> Self {
         Self {

@@ -41,5 +41,5 @@ pub use input_error::InputError;
 pub use kind::FindingKind;
 pub use report::{Machine, Report, Row, SCHEMA, SuiteSummary};
 pub use settings::{Profile, Settings, Shard};
-pub use timeline::{Span, TimeUnit, Timeline};
+pub use timeline::{Span, TimeUnit, Timeline, measured};
 pub use verdict::Verdict;

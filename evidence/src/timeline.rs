@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,18 @@ impl TimeUnit {
         let fraction = fraction.trim_end_matches('0').trim_end_matches('.');
         format!("{}{fraction} {name}", grouped(value / scale))
     }
+}
+
+/// A measured time to three digits, written as [`TimeUnit::format`] writes it.
+///
+/// ```
+/// assert_eq!(evidence::measured(std::time::Duration::from_micros(2_585_790)), "2.59 s");
+/// assert_eq!(evidence::measured(std::time::Duration::from_millis(3)), "3 ms");
+/// ```
+pub fn measured(time: Duration) -> String {
+    let time_ns = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+    let step = 10u64.pow(time_ns.max(1).ilog10().saturating_sub(2));
+    TimeUnit::Nanoseconds.format(time_ns.saturating_add(step / 2) / step * step)
 }
 
 /// Who did what, and when: a lane for each thread or task.

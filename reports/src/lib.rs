@@ -7,7 +7,7 @@
 //! let mut check = Check::new("Ten messages through a queue of two").named("stress/demo");
 //! check.count("delivered", 10);
 //! let text = reports::Text::default().report(&Report::new("run", vec![check]));
-//! assert!(text.contains("delivered=10"));
+//! assert!(text.contains("10 items delivered."));
 //! ```
 //!
 //! Every name and message in a report is treated as a user's text: it never becomes a terminal
@@ -19,6 +19,7 @@
 mod baseline;
 #[cfg(feature = "files")]
 mod counts;
+mod faults;
 #[cfg(feature = "files")]
 mod html;
 mod json;
@@ -30,6 +31,7 @@ mod markdown;
 mod merge;
 mod outline;
 mod overview;
+mod phrases;
 mod shares;
 mod text;
 mod trace;

@@ -1,7 +1,7 @@
 use evidence::{Check, Report, Table, Verdict};
 
-use crate::words::{self, is_numeric_column, plural};
-use crate::{Text, overview, visible};
+use crate::words::{is_numeric_column, plural};
+use crate::{Text, overview, phrases, visible};
 
 /// GitHub refuses a job summary of more than 1 MiB.
 const MOST_BYTES: usize = 900_000;
@@ -28,7 +28,7 @@ pub fn markdown(report: &Report) -> String {
     blocks.extend(overview::faults(report).iter().map(|faults| folded(&faults.table())));
     let mut passes = Table::new("Checks that passed", &["check", "counts"]);
     for check in brief.iter().filter(|check| !overview::is_planted(check)) {
-        passes.rows.push(vec![check.id.clone(), words::brief_counts(&check.counts)]);
+        passes.rows.push(vec![check.id.clone(), phrases::counts(check)]);
     }
     blocks.extend((!passes.rows.is_empty()).then(|| folded(&passes)));
     within_limit(blocks)

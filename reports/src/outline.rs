@@ -1,4 +1,4 @@
-//! A long run in outline: its subjects, its distinct faults, and how far its checks reached.
+//! A long run in outline: its subjects, and how far its checks reached.
 
 use evidence::{Check, Engine, Report, Verdict};
 use indexmap::{IndexMap, IndexSet};
@@ -14,17 +14,17 @@ pub(crate) type Placed<'a> = (usize, &'a Check);
 
 /// What an id such as `model-check/ring/transfer/loom` is made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Id<'a> {
+pub(crate) struct Id<'a> {
     /// What was checked: `ring`.
-    subject: &'a str,
+    pub(crate) subject: &'a str,
     /// What was done to it, on whichever engine: `transfer`.
-    case: &'a str,
+    pub(crate) case: &'a str,
     /// Whether the subject is one queue or object, so that a fault in it shows in many cases.
-    is_of_an_object: bool,
+    pub(crate) is_of_an_object: bool,
 }
 
 impl<'a> Id<'a> {
-    fn of(check: &'a Check) -> Self {
+    pub(crate) fn of(check: &'a Check) -> Self {
         let split = |path: &'a str| path.split_once('/').unwrap_or((path, ""));
         let (head, rest) = split(&check.id);
         let is_of_an_object = matches!(head, "stress" | "model-check") && !rest.is_empty();
@@ -78,30 +78,6 @@ pub(crate) fn subjects(report: &Report) -> Vec<Subject<'_>> {
         subjects.into_iter().map(|(name, checks)| Subject { name, checks }).collect();
     subjects.sort_by_key(|subject| is_planted(subject.checks[0].1));
     subjects
-}
-
-/// The checks in which one subject failed in one way.
-pub(crate) struct Failure<'a> {
-    /// The check to show: one that a scheduler ran, if there is one, since that replays exactly.
-    pub(crate) shown: Placed<'a>,
-    pub(crate) others: Vec<Placed<'a>>,
-}
-
-/// The failed checks, with those joined that have the same subject and the same kinds of finding.
-pub(crate) fn failures(report: &Report) -> Vec<Failure<'_>> {
-    let mut alike = IndexMap::<_, Vec<Placed>>::new();
-    let checks = report.checks.iter().enumerate();
-    for (position, check) in checks.filter(|(_, check)| check.verdict == Verdict::Fail) {
-        let id = Id::of(check);
-        let kinds: Vec<&str> = check.findings.iter().map(|finding| finding.kind.name()).collect();
-        let key = (id.subject, if id.is_of_an_object { "" } else { id.case }, kinds);
-        alike.entry(key).or_default().push((position, check));
-    }
-    let join = |mut others: Vec<_>| {
-        let scheduled = others.iter().position(|(_, check): &Placed| check.is_complete().is_some());
-        Failure { shown: others.remove(scheduled.unwrap_or(0)), others }
-    };
-    alike.into_values().map(join).collect()
 }
 
 /// One of the lists that say how far a run reached.

@@ -91,7 +91,7 @@ pub(super) fn check(summary: &str, target: &Target, work_items: &[WorkItem]) -> 
         let cure = cure(target, &failure, work_items);
         check.fail(offering(failure.into_finding(target.name()), &cure));
         if let Some(mut again) = again.map(|again| reduce(target, again)) {
-            again.finding.message.insert_str(0, "the same calls under a model checker: ");
+            again.finding.message.insert_str(0, Finding::RETRIED);
             check.fail(again.into_finding(target.name()));
         }
     }

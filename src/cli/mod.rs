@@ -29,7 +29,7 @@ use evidence::Verdict;
 
 use error::Error;
 
-/// Verifies concurrent queues, and explains missed deadlines and lost messages.
+/// Finds faults in concurrent code, and explains missed deadlines and lost messages.
 ///
 /// With no command, it runs the built-in checks.
 #[derive(Parser)]
@@ -57,11 +57,11 @@ enum Command {
     Test(Box<test::Args>),
     /// Reproduce a saved failure
     Replay(replay::Args),
-    /// Write an adapter package, to check a queue of your own
+    /// Write an adapter package, to check a queue or another object of your own
     New(new::Args),
     /// Build an adapter package, run its checks and write the report
     Check(check::Args),
-    /// Judge recorded queue histories
+    /// Judge whether recorded histories are linearizable
     History(history::Args),
     /// Find what can be missed or lost in a task table, a system, a CAN bus or a job set
     Tasks(tasks::Args),

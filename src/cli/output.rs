@@ -39,7 +39,7 @@ pub(super) struct Output {
     /// What to print on standard output
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,
-    /// Print every check with its counts, and every failure
+    /// Print every check and every failure, with the counts under their names in the JSON
     #[arg(short, long)]
     verbose: bool,
     /// The folder for report files

@@ -14,16 +14,7 @@ const MOST_NAMES: usize = 4;
 
 /// A time as people write it, with nothing rounded away.
 pub(crate) fn show(time: Time, unit: TimeUnit) -> String {
-    if unit != TimeUnit::Nanoseconds || time == 0 {
-        return time.to_string();
-    }
-    let (sign, size) = (if time < 0 { "-" } else { "" }, time.unsigned_abs());
-    let units = [(9, "s"), (6, "ms"), (3, "µs")];
-    let (digits, name) =
-        units.into_iter().find(|&(d, _)| size >= 10u64.pow(d)).unwrap_or((0, "ns"));
-    let (whole, part) = (size / 10u64.pow(digits), size % 10u64.pow(digits));
-    let fraction = format!(".{part:00$}", digits as usize);
-    format!("{sign}{whole}{} {name}", fraction.trim_end_matches('0').trim_end_matches('.'))
+    format!("{}{}", if time < 0 { "-" } else { "" }, unit.format(time.unsigned_abs()))
 }
 
 /// The first few of `names`, and how many more there are.

@@ -4,7 +4,6 @@ mod batch;
 mod check;
 mod compare;
 mod files;
-mod guide;
 mod history;
 mod relay;
 mod released;

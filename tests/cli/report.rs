@@ -83,7 +83,7 @@ fn a_baseline_shows_the_rise_and_is_never_overwritten() {
 fn results_are_printed_even_if_they_cannot_be_saved() {
     let sandbox = Sandbox::new();
     let run = sandbox.write("a.json", saved("a", 1)).run(&["report", "a.json", "--out", "a.json"]);
-    assert!(run.status == 2 && run.stdout.contains("lost=1"), "{run:?}");
+    assert!(run.status == 2 && run.stdout.contains("never seen again (lost)"), "{run:?}");
 }
 
 #[test]

@@ -73,5 +73,8 @@ fn a_backlog_of_millions_of_jobs_takes_no_memory() {
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", script, env!("CARGO_BIN_EXE_qverify")]).current_dir(sandbox.path(""));
     let output = shell.output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stdout).contains("missed=4999999"), "{output:?}");
+    assert!(
+        String::from_utf8_lossy(&output.stdout).contains("4,999,999 deadlines missed"),
+        "{output:?}"
+    );
 }

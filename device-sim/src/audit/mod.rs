@@ -7,7 +7,7 @@ mod requests;
 use std::fmt;
 
 use device::{Command, Counters, Event, Loss, Miss, SensorFault, State};
-use evidence::{Finding, FindingKind};
+use evidence::{Finding, FindingKind, TimeUnit};
 
 use super::board::BoardEvent;
 use super::scenario::Scenario;
@@ -35,7 +35,7 @@ impl Violation {
     }
 
     pub(crate) fn at(mut self, at_ms: u64) -> Self {
-        self.0.message.insert_str(0, &format!("at {at_ms} ms, "));
+        self.0.message.insert_str(0, &format!("at {}, ", TimeUnit::Milliseconds.format(at_ms)));
         self
     }
 

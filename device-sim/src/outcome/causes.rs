@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use device::{Command, Event, Fault, Loss, Message, Miss};
-use evidence::Table;
+use evidence::{Table, grouped};
 
 use super::time;
 use crate::scenario::{FaultKind, Measure, Scenario};
@@ -107,7 +107,7 @@ impl<'a> Causes<'a> {
     pub(super) fn explain(&self, measure: Measure) -> Option<String> {
         let own = self.tallies.iter().filter(|((name, _), _)| *name == measure.name());
         let ((_, reason), Tally { count, first_ms }) = own.max_by_key(|(_, tally)| tally.count)?;
-        Some(format!("{reason} ({count}, from {} on)", time(*first_ms)))
+        Some(format!("{reason} ({}, from {} on)", grouped(*count), time(*first_ms)))
     }
 
     /// A row for each counter and reason, in the order in which they first struck.
@@ -115,10 +115,10 @@ impl<'a> Causes<'a> {
         let mut tallies: Vec<_> = self.tallies.iter().collect();
         tallies.sort_by_key(|(_, tally)| tally.first_ms);
         let mut table =
-            Table::new("What was lost or missed", &["counter", "count", "first at", "why"]);
+            Table::new("What was lost or missed", &["cause", "count", "first at", "why"]);
         table.rows.extend(tallies.into_iter().map(
             |((name, reason), Tally { count, first_ms })| {
-                vec![name.to_string(), count.to_string(), time(*first_ms), reason.to_string()]
+                vec![name.to_string(), grouped(*count), time(*first_ms), reason.to_string()]
             },
         ));
         Some(table).filter(|table| !table.rows.is_empty())

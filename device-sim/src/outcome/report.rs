@@ -88,13 +88,12 @@ impl Outcome<'_> {
     }
 
     fn age_table(&self) -> Table {
-        let mut table =
-            Table::new("Time since measurement, in ms", &["", "p50", "p90", "p99", "max"]);
+        let mut table = Table::new("Time since measurement", &["", "p50", "p90", "p99", "max"]);
         for (name, histogram, max_ms) in [
             ("age, on leaving the queue", &self.ages_ms, self.totals.max_age_ms),
             ("latency, once published", &self.latencies_ms, self.totals.max_latency_ms),
         ] {
-            let values = percentiles(histogram, max_ms).map(|(_, value)| value.to_string());
+            let values = percentiles(histogram, max_ms).map(|(_, value)| time(value));
             table.rows.push([name.to_owned()].into_iter().chain(values).collect());
         }
         table

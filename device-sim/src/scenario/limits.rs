@@ -3,9 +3,11 @@
 use std::fmt;
 
 use device::{Loss, Policy};
+use evidence::grouped;
 use serde::Deserialize;
 
 use super::value::{Count, DECADE_MS, Millis};
+use crate::outcome::time;
 use crate::{Outage, Totals};
 
 /// A figure that can be limited. None of them ever falls during a run.
@@ -71,8 +73,8 @@ pub(crate) struct Breach {
 impl fmt::Display for Breach {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { measure, limit, value } = self;
-        let unit = if matches!(measure, Measure::Age | Measure::Latency) { "ms" } else { "" };
-        write!(f, "{} is {value}{unit}, over its limit of {limit}{unit}", measure.name())
+        let show = if matches!(measure, Measure::Age | Measure::Latency) { time } else { grouped };
+        write!(f, "{} is {}, over its limit of {}", measure.name(), show(*value), show(*limit))
     }
 }
 

@@ -13,7 +13,6 @@ pub(super) const HOUR_MS: u64 = 3_600_000;
 pub(super) const WEEK_MS: u64 = 7 * 24 * HOUR_MS;
 pub(super) const DECADE_MS: u64 = 87_660 * HOUR_MS;
 
-/// A time as users write it.
 /// A time as a scenario file writes it.
 fn time(ms: u64) -> humantime::FormattedDuration {
     humantime::format_duration(Duration::from_millis(ms))

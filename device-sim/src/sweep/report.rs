@@ -1,7 +1,7 @@
 use std::fmt;
 
 use device::Loss;
-use evidence::{Check, Table};
+use evidence::{Check, Table, grouped};
 use serde_json::{Value, json};
 
 use super::{Advice, Obstacle, Sweep};
@@ -26,7 +26,7 @@ impl Sweep {
             check.note(advice.to_string());
             if let Ok((capacity, totals)) = &advice.smallest {
                 let queue = [advice.policy.name().to_owned(), capacity.to_string()];
-                let counts = SHOWN.map(|measure| measure.of(totals).to_string());
+                let counts = SHOWN.map(|measure| grouped(measure.of(totals)));
                 table.rows.push(queue.into_iter().chain(counts).collect());
             }
         }

@@ -7,7 +7,7 @@ use super::atomics::Update;
 use super::cells::{Access, AccessRecord};
 use super::clock::Time;
 use super::failure::thread_name;
-use super::site::Site;
+use super::site::{Site, Sources};
 use super::state::State;
 
 /// A step. Objects are numbered in the order of their making.
@@ -99,9 +99,11 @@ impl State {
         let last = &racing[racing.len().saturating_sub(SHOWN)..];
         let is_shown = |event: &&Event| last.contains(&event.time) || marked.contains(&event.time);
         let shown = self.trace.iter().filter(is_shown);
+        let mut sources = Sources::default();
         shown
             .map(|event| Span {
                 detail: event.site.describe(),
+                source: sources.line(event.site),
                 marked: marked.contains(&event.time),
                 ..Span::new(
                     event.thread,

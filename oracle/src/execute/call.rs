@@ -152,9 +152,10 @@ impl Call {
 }
 
 fn waiting(verb: &str, item: Option<ItemId>, wait: Wait) -> String {
-    let timeout = wait
-        .timeout()
-        .map(|timeout| if wait == Wait::Max { "MAX".to_owned() } else { format!("{timeout:?}") });
+    let timeout = wait.timeout().map(|timeout| match wait {
+        Wait::Max => "MAX".to_owned(),
+        _ => evidence::measured(timeout),
+    });
     let arguments: Vec<String> =
         item.map(|item| item.to_string()).into_iter().chain(timeout).collect();
     let arguments = arguments.join(", ");

@@ -1,8 +1,8 @@
-use evidence::{Check, Finding, Verdict, grouped};
+use evidence::{Check, Finding, Verdict};
 use maud::{Markup, html};
 
 use super::{Name, badge, exhibit, lines, timeline};
-use crate::{overview, words};
+use crate::{overview, phrases};
 
 /// `notes` are those that the page has not shown already.
 pub(super) fn in_full(position: usize, check: &Check, notes: &[String]) -> Markup {
@@ -33,16 +33,8 @@ fn body(check: &Check, notes: &[String]) -> Markup {
         @for note in notes { p.note { (lines(note)) } }
         @for found in &check.findings { (finding(found, overview::is_caught(check))) }
         @for shown in &check.exhibits { (exhibit::any(shown)) }
-        @if !check.counts.is_empty() {
-            p.counts {
-                @for (name, &count) in &check.counts {
-                    span.loss[count > 0 && words::is_loss(name)] {
-                        (Name(name)) " " b { (grouped(count)) }
-                    }
-                    " "
-                }
-            }
-        }
+        @let counts = phrases::counts(check);
+        @if !counts.is_empty() { p.quiet { (Name(&counts)) } }
     }
 }
 

@@ -9,7 +9,7 @@ mod timeline;
 use evidence::{Report, Verdict};
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
-use crate::outline::{self, Failure};
+use crate::faults::{self, Failure};
 use crate::{overview, visible};
 
 const STYLE: &str = include_str!("style.css");
@@ -17,7 +17,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 
 /// The report as a self-contained HTML page.
 pub fn html(report: &Report) -> String {
-    let failures = outline::failures(report);
+    let failures = faults::failures(report);
     let mut sections =
         if overview::is_long(report) { long_run(report, &failures) } else { few_checks(report) };
     let changes = html! {
@@ -62,11 +62,11 @@ type Section = (String, Markup);
 fn long_run(report: &Report, failures: &[Failure]) -> Vec<Section> {
     let mut shown: Vec<usize> = failures.iter().map(|failure| failure.shown.0).collect();
     let failed = html! {
-        @for Failure { shown: (position, check), others } in failures {
+        @for Failure { shown: (position, check), others, .. } in failures {
             (check::in_full(*position, check, &check.notes))
             @if !others.is_empty() {
                 p {
-                    "The same kind of fault in:"
+                    "Also found by:"
                     @for (position, other) in others { " " (link(*position, &other.id)) }
                 }
             }

@@ -4,7 +4,8 @@ use evidence::{Check, Report, Verdict, grouped};
 use maud::{Markup, html};
 
 use super::{Name, badge, lines, link};
-use crate::outline::{self, Failure};
+use crate::faults::Failure;
+use crate::outline;
 use crate::overview::{self, Loss};
 use crate::words;
 
@@ -39,9 +40,9 @@ pub(super) fn answer(report: &Report, failures: &[Failure]) -> Markup {
 }
 
 fn fault(failure: &Failure, is_one_of_many: bool) -> Markup {
-    let (position, Check { id, findings, .. }) = failure.shown;
+    let (position, Check { id, .. }) = failure.shown;
     html! {
-        @for finding in findings.iter().take(MOST_FAULTS) {
+        @for finding in failure.findings.iter().take(MOST_FAULTS) {
             p.message {
                 b { (Name(finding.kind.name())) } " "
                 @if is_one_of_many { (link(position, id)) ": " }

@@ -3,8 +3,9 @@
 use evidence::{Report, Verdict};
 
 use super::page::{BOLD, COLUMNS, DIM, PLAIN, Page};
-use super::{ID_COLUMN, badge, exhibit, in_full};
-use crate::outline::{self, Failure, Reach, Subject};
+use super::{ID_COLUMN, badge, exhibit, in_full, with_findings};
+use crate::faults::{self, Failure};
+use crate::outline::{self, Reach, Subject};
 use crate::overview;
 use crate::words::{listed, plural};
 
@@ -17,7 +18,7 @@ pub(super) fn run(page: &mut Page, report: &Report) {
     subjects(page, report);
     let whole = report.checks.iter().filter(|check| overview::is_worth_showing(report, check));
     whole.for_each(|check| in_full(page, check));
-    outline::failures(report).iter().for_each(|found| failure(page, found));
+    faults::failures(report).iter().for_each(|found| failure(page, found));
     if let Some(table) = overview::loss_table(report, Verdict::Fail) {
         exhibit::table(page, &table);
     }
@@ -47,10 +48,10 @@ fn subjects(page: &mut Page, report: &Report) {
 }
 
 fn failure(page: &mut Page, failure: &Failure) {
-    in_full(page, failure.shown.1);
+    with_findings(page, failure.shown.1, failure.findings.iter().copied());
     if !failure.others.is_empty() {
         let ids: Vec<&str> = failure.others.iter().map(|(_, other)| other.id.as_str()).collect();
-        let lead = format!("The same kind of fault in {}", plural(ids.len(), "more check"));
+        let lead = format!("Also found by {}", plural(ids.len(), "other check"));
         page.gap();
         page.indented(|page| entry(page, &lead, &ids, 3));
     }

@@ -10,7 +10,7 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use evidence::{Check, Finding, Report, Verdict};
 
-use crate::{overview, words};
+use crate::{overview, phrases, words};
 use page::{BOLD, DIM, PLAIN, Page};
 
 /// Ids up to this long are padded so that the counts after them line up.
@@ -21,7 +21,7 @@ const ID_COLUMN: usize = 56;
 pub struct Text<'a> {
     /// Whether to use ANSI colours. Nothing is said by colour alone.
     pub colour: bool,
-    /// Whether a long run lists every check with its counts, and shows every failure.
+    /// Whether a long run shows every check and failure, and counts go by their names.
     pub verbose: bool,
     /// The HTML page to point the reader to.
     pub html: Option<&'a Path>,
@@ -111,12 +111,23 @@ fn passes(page: &mut Page, checks: &[&Check]) {
 }
 
 fn in_full(page: &mut Page, check: &Check) {
+    with_findings(page, check, &check.findings);
+}
+
+fn with_findings<'a>(
+    page: &mut Page,
+    check: &Check,
+    findings: impl IntoIterator<Item = &'a Finding>,
+) {
     page.gap();
     page.line(&[badge(check.verdict), (PLAIN, "  "), (BOLD, &check.id)]);
     page.indented(|page| {
         page.paragraph(PLAIN, "", &check.summary);
         // The summary of a search says in words how far it went.
-        if page.is_verbose || check.is_complete().is_none() {
+        if check.is_complete().is_none() {
+            page.paragraph(PLAIN, "", &phrases::counts(check));
+        }
+        if page.is_verbose {
             page.paragraph(PLAIN, "", &words::counts(&check.counts));
         }
         for note in &check.notes {
@@ -125,7 +136,7 @@ fn in_full(page: &mut Page, check: &Check) {
         for exhibit in &check.exhibits {
             exhibit::any(page, exhibit);
         }
-        for found in &check.findings {
+        for found in findings {
             finding(page, found, overview::is_caught(check));
         }
     });
@@ -144,6 +155,6 @@ fn finding(page: &mut Page, finding: &Finding, is_proof: bool) {
     }
     if let Some(replay) = &finding.replay {
         page.gap();
-        page.paragraph(BOLD, "replay: ", replay);
+        page.line(&[(BOLD, "replay: "), (PLAIN, replay)]);
     }
 }

@@ -8,7 +8,7 @@ pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const MARKED: Style = AnsiColor::Red.on_default().bold();
 
-/// The width at which [`Page::wrapped`] breaks a line.
+/// The width at which sentences are broken.
 pub(super) const COLUMNS: usize = 120;
 /// A longer cell would push the columns after it out of sight.
 const CELL_CHARACTERS: usize = 300;
@@ -46,16 +46,28 @@ impl Page {
         let mut lines = text.lines();
         let first = lines.next().unwrap_or("");
         if !(label.is_empty() && first.is_empty()) {
-            self.line(&[(style, label), (PLAIN, first)]);
+            self.fitted(&[(style, label)], first);
         }
-        self.indented(|page| lines.for_each(|line| page.line(&[(PLAIN, line)])));
+        self.indented(|page| lines.for_each(|line| page.fitted(&[], line)));
+    }
+
+    /// A line that keeps its spaces if it fits, and is broken between words if not.
+    fn fitted(&mut self, lead: &[(Style, &str)], text: &str) {
+        if self.indent + width(lead) + text.chars().count() <= COLUMNS {
+            self.line(&[lead, &[(PLAIN, text)]].concat());
+        } else {
+            self.hanging(lead, text, 2);
+        }
     }
 
     /// Text after a lead, broken between words. Its later lines start under its first, or further in.
     pub(super) fn wrapped(&mut self, lead: &[(Style, &str)], text: &str) {
-        let lead_width: usize = lead.iter().map(|(_, part)| part.chars().count()).sum();
-        let hang = " ".repeat(lead_width.clamp(2, COLUMNS / 2));
-        let (mut lines, mut column) = (vec![String::new()], self.indent + lead_width);
+        self.hanging(lead, text, width(lead).clamp(2, COLUMNS / 2));
+    }
+
+    fn hanging(&mut self, lead: &[(Style, &str)], text: &str, hang: usize) {
+        let hang = " ".repeat(hang);
+        let (mut lines, mut column) = (vec![String::new()], self.indent + width(lead));
         for word in text.split_whitespace().map(visible) {
             let (line, width) = (lines.last_mut().expect("there is a line"), word.chars().count());
             if column + width <= COLUMNS || column <= self.indent + hang.len() {
@@ -90,6 +102,10 @@ impl Page {
         write(self);
         self.indent -= 2;
     }
+}
+
+fn width(parts: &[(Style, &str)]) -> usize {
+    parts.iter().map(|(_, part)| part.chars().count()).sum()
 }
 
 /// Sets rows in columns, figures flush right: a line for the header and one for each row.

@@ -64,7 +64,7 @@ fn a_fault_is_shown_once_and_a_case_that_failed_on_any_engine_is_not_proved() {
     let text = text("check", checks);
     assert_eq!(text.matches("a pop found nothing").count(), 2, "one for each queue\n{text}");
     assert!(text.contains("FAIL  model-check/ring/transfer/loom\n"), "{text}");
-    let others = "in 2 more checks: stress/ring/case-0, model-check/ring/mixed/explorer\n";
+    let others = "by 2 other checks: stress/ring/case-0, model-check/ring/mixed/explorer\n";
     assert!(text.contains(others) && text.contains("an item vanished"), "{text}");
     assert!(text.contains("  ring: close\n") && !text.contains("Only sampled"), "{text}");
 }

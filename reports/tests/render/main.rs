@@ -1,6 +1,7 @@
 //! Every format, on reports that hold one of everything.
 
 mod brief;
+mod faults;
 mod formats;
 mod merge;
 mod page;

@@ -25,6 +25,7 @@ Missed and lost on purpose, in checks that passed
 
 FAIL  model-check/ring
   what it checks
+  7 schedules. 1 accepted by a queue and never seen again (lost).
   schedules=7 lost=1
 
   false-empty: a pop found nothing
@@ -67,4 +68,19 @@ fn a_huge_timeline_keeps_the_rows_around_its_mark() {
     let text = Text::default().check(&check);
     assert!(text.lines().any(|line| line.contains(">>") && line.ends_with("call 15000;")));
     assert!(text.contains("(14,500 rows left out)") && text.contains("(4,500 rows left out)"));
+}
+
+#[test]
+fn a_step_has_its_line_of_source_under_it_and_a_long_message_is_wrapped() {
+    let mut finding = sample::false_empty();
+    finding.message = "word ".repeat(25);
+    finding.timeline.as_mut().unwrap().spans[1].source = Some("full.store(true, Release);".into());
+    let text = Text::default().check(Check::new("").fail(finding));
+    let expected = "
+         1  ┌ try_push(1) -> ok
+         2  │ • store Release
+            │   slot.rs:40  full.store(true, Release);
+  >>  3..4  │                    ╶ try_pop -> empty
+";
+    assert!(text.contains(expected) && text.contains("word\n    word word word word\n"), "{text}");
 }

@@ -2,7 +2,7 @@ use std::io::{self, ErrorKind};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use evidence::{Catch, Check, Finding, FindingKind, Verdict};
+use evidence::{Catch, Check, Finding, FindingKind, Verdict, measured};
 use relay::once::rusqlite::ErrorCode;
 use relay::once::{EffectError, StoreError};
 use relay::{Counts, Totals};
@@ -24,7 +24,8 @@ pub(super) fn run(summary: impl Into<String>, body: impl FnOnce(&mut Check) -> S
         return check;
     }
     let mut unsettled = Check::new(check.summary);
-    unsettled.inconclusive(format!("the process stood still for {pause:.1?}, so timeouts ran out"));
+    let pause = measured(pause);
+    unsettled.inconclusive(format!("the process stood still for {pause}, so timeouts ran out"));
     unsettled
 }
 

@@ -1,6 +1,6 @@
 //! The misses and losses of one run, in words.
 
-use evidence::{Finding, FindingKind, Table};
+use evidence::{Finding, FindingKind, Table, grouped};
 
 use super::{plural, show};
 use crate::story::list;
@@ -36,7 +36,11 @@ impl Tally<'_> {
     }
 
     fn holders_in_words(&self, key: (Cause, usize)) -> String {
-        list(self.holders(key).into_iter().map(|(name, count)| format!("{name} ({count})")))
+        list(
+            self.holders(key)
+                .into_iter()
+                .map(|(name, count)| format!("{name} ({})", grouped(count))),
+        )
     }
 
     /// What one cause did in one place, with the turns that led to the first time. `opening`
@@ -48,12 +52,12 @@ impl Tally<'_> {
             (Cause::Missed, row) => {
                 let row = &self.rows[row];
                 let skipped = if row.skipped > 0 {
-                    format!(", {} of them by being skipped", row.skipped)
+                    format!(", {} of them by being skipped", grouped(row.skipped))
                 } else {
                     String::new()
                 };
                 let streak = if count > 1 {
-                    format!(", up to {} in a row", row.most_in_a_row)
+                    format!(", up to {} in a row", grouped(row.most_in_a_row))
                 } else {
                     String::new()
                 };
@@ -66,7 +70,7 @@ impl Tally<'_> {
                 let offered = plural(self.queues[queue].offered, "message");
                 (
                     FindingKind::MessageLoss,
-                    format!("{place} loses {count} of {offered} as {}", cause.name()),
+                    format!("{place} loses {} of {offered} as {}", grouped(count), cause.name()),
                 )
             }
         };
@@ -102,7 +106,7 @@ impl Tally<'_> {
             table.rows.push(vec![
                 place,
                 cause,
-                count.to_string(),
+                grouped(count),
                 show(losses.first),
                 self.holders_in_words(key),
             ]);
@@ -174,7 +178,8 @@ impl Tally<'_> {
         let keys = self.loss_keys().into_iter().filter(|key| over.contains(&key.0));
         let allowances = over.iter().filter_map(|&cause| {
             let limit = Some(self.plan.system.allowed.count(cause)).filter(|&limit| limit > 0)?;
-            Some(format!("{} is {}, over the limit of {limit}", cause.name(), self.total(cause)))
+            let (count, limit) = (grouped(self.total(cause)), grouped(limit));
+            Some(format!("{} is {count}, over the limit of {limit}", cause.name()))
         });
         let limits = allowances.chain(self.limits_passed()).take(MOST_FINDINGS);
         let limits =

@@ -7,7 +7,7 @@ mod runs;
 mod simulated;
 mod streaks;
 
-use evidence::TimeUnit;
+use evidence::{TimeUnit, grouped};
 
 use super::plan::{Chain, Plan};
 use crate::{Policy, Switching, Time, story};
@@ -21,7 +21,7 @@ pub(super) fn show(time: Time) -> String {
 
 fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(0);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 impl Plan<'_> {
@@ -53,7 +53,7 @@ impl Plan<'_> {
         rules.sort_unstable();
         rules.dedup();
         let [rows, queues, cores] = [
-            (system.rows.len(), "row"),
+            (system.rows.len(), "task"),
             (system.queues.len(), "queue"),
             (system.cores.len(), "core"),
         ]

@@ -1,6 +1,6 @@
 //! The figures of one run.
 
-use evidence::{Check, Event, Series, Table, TimeChart, TimeUnit};
+use evidence::{Check, Event, Series, Table, TimeChart, TimeUnit, grouped};
 use serde_json::{Value, json};
 
 use super::show;
@@ -15,6 +15,9 @@ const MOST_SERIES: usize = 12;
 
 /// A rate to three digits, or as a whole number.
 pub(super) fn figure(rate: f64) -> String {
+    if rate >= 999.5 {
+        return grouped(rate.round() as u64);
+    }
     let decimals = if rate > 0.0 { (2.0 - rate.log10().floor()).max(0.0) } else { 0.0 };
     format!("{rate:.0$}", decimals as usize)
 }
@@ -102,12 +105,8 @@ impl Tally<'_> {
         let (mut table, mut rows) = (Table::new("Tasks and handlers", &columns), Vec::new());
         for (at, (row, tally)) in self.plan.system.rows.iter().zip(&self.rows).enumerate() {
             let (jobs, rate) = (tally.responses.count(), per_hour(tally.missed, self.duration));
-            let counts = [
-                jobs.to_string(),
-                tally.missed.to_string(),
-                figure(rate),
-                tally.most_in_a_row.to_string(),
-            ];
+            let counts =
+                [grouped(jobs), grouped(tally.missed), figure(rate), grouped(tally.most_in_a_row)];
             table.rows.push([&[row.name.clone()][..], &counts, &cells(&tally.responses)].concat());
             table.mark_last_if(tally.missed > 0);
             let [median, p99, worst] = quantiles(&tally.responses);
@@ -140,10 +139,10 @@ impl Tally<'_> {
             let rate = per_hour(drop_new + drop_old + stale, self.duration);
             let counts =
                 [tally.offered, tally.taken, drop_new, drop_old, stale, tally.depth as u64]
-                    .map(|n| n.to_string());
+                    .map(grouped);
             let mut depth = format!("{} of {}", tally.peak_depth, queue.capacity);
             if queue.when_full == WhenFull::Wait {
-                depth += &format!(", {} waits", tally.waits);
+                depth += &format!(", {} waits", grouped(tally.waits));
             }
             table.rows.push([&[queue.name.clone()][..], &counts, &[figure(rate), depth]].concat());
             queues.push(json!({
@@ -162,8 +161,7 @@ impl Tally<'_> {
         let (mut table, mut chains) = (Table::new("From source to sink", &columns), Vec::new());
         for (&chain, ages) in self.plan.chains.iter().zip(&self.ages) {
             table.rows.push(
-                [&[self.plan.chain_name(chain), ages.count().to_string()][..], &cells(ages)]
-                    .concat(),
+                [&[self.plan.chain_name(chain), grouped(ages.count())][..], &cells(ages)].concat(),
             );
             let ([median, p99, worst], rows) = (quantiles(ages), &self.plan.system.rows);
             chains.push(json!({

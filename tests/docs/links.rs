@@ -1,15 +1,10 @@
 //! Every relative link in the README and the docs leads to a file, and to a heading if it names one.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-fn pages_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let paths =
-        entries.flat_map(|path| if path.is_dir() { pages_under(&path) } else { vec![path] });
-    paths.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
-}
+use crate::page::Page;
 
 /// A page's relative links, and the anchors that GitHub gives its headings.
 fn links_and_anchors(page: &Path) -> (Vec<String>, Vec<String>) {
@@ -34,9 +29,8 @@ fn links_and_anchors(page: &Path) -> (Vec<String>, Vec<String>) {
 
 #[test]
 fn every_relative_link_resolves() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let (mut followed, mut broken) = (0, Vec::new());
-    for page in [vec![root.join("README.md")], pages_under(&root.join("docs"))].concat() {
+    for Page { path: page, .. } in Page::all() {
         for link in links_and_anchors(&page).0 {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
@@ -48,4 +42,14 @@ fn every_relative_link_resolves() {
         }
     }
     assert!(followed > 50 && broken.is_empty(), "of {followed} links: {broken:#?}");
+}
+
+#[test]
+fn the_index_lists_every_page() {
+    let index = Page::read("docs/README.md").path;
+    let listed = links_and_anchors(&index).0;
+    for page in Page::all().iter().filter(|page| page.path != index) {
+        let Some(name) = page.name.strip_prefix("docs/") else { continue };
+        assert!(listed.iter().any(|link| link == name), "{name} is not in the index");
+    }
 }
