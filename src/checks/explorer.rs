@@ -55,7 +55,8 @@ pub(super) fn with_reach(mut check: Check, count: usize, thing: &str) -> Check {
     let executions = check.count("executions", 0).counts["executions"];
     let is_complete = check.verdict == Verdict::Pass && proved == count;
     let reach = match bounded.iter().take_while(|&&them| proved + them == count).count() {
-        _ if check.verdict != Verdict::Pass => "not complete".to_owned(),
+        _ if check.verdict == Verdict::Fail => "found a fault".to_owned(),
+        _ if check.verdict == Verdict::Inconclusive => "could not finish".to_owned(),
         _ if is_complete => evidence::proved(executions),
         bound => {
             let mut reach = format!("sampled: {} executions", grouped(executions));
