@@ -38,6 +38,7 @@ pub mod generate;
 mod item;
 pub mod judge;
 mod ledger;
+pub mod linearizer;
 pub mod ordering;
 mod program;
 mod qverify_unwatched;

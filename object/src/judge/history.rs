@@ -23,6 +23,8 @@ pub(super) struct History<'a> {
 pub(super) struct Call {
     pub(super) id: u32,
     pub(super) operation: Operation,
+    /// An index into the history's segments.
+    pub(super) segment: usize,
     pub(super) invocation: Invocation,
     pub(super) ending: Ending,
     /// The calls of its segment that come before it.
@@ -62,7 +64,7 @@ fn segments(plan: &Plan<'_>, record: Record<'_>, mut visit: impl FnMut(&[usize],
     }
 }
 
-pub(super) fn set_of(length: usize, has: impl Fn(usize) -> bool) -> Set {
+fn set_of(length: usize, has: impl Fn(usize) -> bool) -> Set {
     (0..length).filter(|&place| has(place)).fold(0, |set, place| set | 1 << place)
 }
 
@@ -99,6 +101,7 @@ impl<'a> History<'a> {
                 calls.push(Call {
                     id: call.id,
                     operation,
+                    segment: ranges.len() - 1,
                     invocation: plan.invocation(instruction, operation.part, is_contended),
                     ending: call.ending(),
                     predecessors: predecessors[place],

@@ -10,11 +10,12 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use evidence::Finding;
+use oracle::linearizer::Answer;
 use rustc_hash::FxHashSet;
 
 use crate::{Plan, Record};
 use history::History;
-use search::{Answer, Search};
+use search::Search;
 
 /// The cache is emptied at this size.
 const MOST_CACHED: usize = 50_000;
@@ -62,21 +63,21 @@ impl<'a> Judge<'a> {
     fn search(&self, record: Record<'_>) -> Result<(), Rejection> {
         let history = History::new(self.plan, record);
         let mut search = Search::new(self.plan.initial_state(), &history);
-        let answer = match search.run(|_| false) {
-            Answer::Impossible if history.is_weak && !self.plan.object.is_totally_ordered => {
+        let answer = match search.run(None) {
+            Answer::Impossible(_) if history.is_weak && !self.plan.object.is_totally_ordered => {
                 each_thread_alone(&mut search, self.plan.program.threads.len())
             }
             answer => answer,
         };
         match answer {
             Answer::Possible => Ok(()),
-            Answer::Impossible => {
+            Answer::Impossible(_) => {
                 Err(explain::violation(self.plan, record, &history, search.dead_end()).into())
             }
             Answer::OutOfBudget => Err(Rejection::Undecided(format!(
-                "the judge gave up on one execution after {} states of the model; \
+                "the judge gave up on one execution after {} steps of the model; \
                  use fewer threads or calls",
-                search::MOST_STATES
+                search::MOST_STEPS
             ))),
         }
     }
@@ -95,9 +96,9 @@ fn each_thread_alone(search: &mut Search<'_>, racing_threads: usize) -> Answer {
         // A call shows itself to be read-only once a search gets as far as that call.
         loop {
             let known = search.read_only_calls();
-            match search.run(|other| other != thread) {
+            match search.run(Some(thread)) {
                 Answer::Possible => break,
-                Answer::Impossible if search.read_only_calls() > known => {}
+                Answer::Impossible(_) if search.read_only_calls() > known => {}
                 answer => return answer,
             }
         }

@@ -1,32 +1,18 @@
-//! A depth-first search for a linearization over a partial order, which visits no pair of a model's
-//! state and a set of finished calls twice.
+//! The calls of a history, as the [linearizer](oracle::linearizer) takes them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::task::Poll;
 
 use oracle::Specification;
-use rustc_hash::FxHashSet;
+use oracle::linearizer::{Answer, Effects, Linearizer, Progress, Step};
 
-use super::history::{Call, History, Set, set_of};
+use super::history::{Call, History};
 use crate::model::{Expected, State};
 use crate::record::Ending;
 
-pub(super) const MOST_STATES: usize = 200_000;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Answer {
-    Possible,
-    Impossible,
-    OutOfBudget,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Node {
-    segment: usize,
-    /// The calls of that segment that have taken effect.
-    done: Set,
-    state: State,
-}
+/// How often the searches of one history may try a call on a state of the model.
+pub(super) const MOST_STEPS: u64 = 2_000_000;
 
 /// Where the last search got furthest.
 #[derive(Default)]
@@ -38,11 +24,22 @@ pub(super) struct DeadEnd {
 }
 
 pub(super) struct Search<'a> {
+    linearizer: Linearizer,
+    /// The state after the calls that need no search.
+    start: State,
+    calls: Calls<'a>,
+    budget: u64,
+}
+
+/// The calls that are searched. Each is one effect, whose interval is its whole segment.
+struct Calls<'a> {
     history: &'a History<'a>,
-    start: Node,
+    /// The index of the first of them in the history.
+    first: usize,
     /// For each call, whether it has been seen to return without changing the model.
     is_read_only: Vec<bool>,
-    budget: usize,
+    /// If there is one, only this thread's read-only calls must take effect.
+    judged_thread: Option<usize>,
     dead_end: DeadEnd,
 }
 
@@ -65,102 +62,100 @@ impl<'a> Search<'a> {
             });
             (state, differs)
         };
-        let (state, segment) = match replay(certain) {
+        let (start, first) = match replay(certain) {
             (state, None) => (state, certain.len()),
             (_, Some(differs)) => (replay(&certain[..differs]).0, differs),
         };
-        Self {
-            history,
-            start: Node { segment, done: 0, state },
-            is_read_only: vec![false; history.calls.len()],
-            budget: MOST_STATES,
-            dead_end: DeadEnd::default(),
-        }
+        let interval = |call: &Call| (call.segment as u64, call.segment as u64);
+        let linearizer = Linearizer::new(history.calls[first..].iter().map(interval));
+        let (is_read_only, dead_end) = (vec![false; history.calls.len()], DeadEnd::default());
+        let calls = Calls { history, first, is_read_only, judged_thread: None, dead_end };
+        Self { linearizer, start, calls, budget: MOST_STEPS }
     }
 
     pub(super) fn read_only_calls(&self) -> usize {
-        self.is_read_only.iter().filter(|&&is_read_only| is_read_only).count()
+        self.calls.is_read_only.iter().filter(|&&is_read_only| is_read_only).count()
     }
 
     pub(super) fn dead_end(&self) -> &DeadEnd {
-        &self.dead_end
+        &self.calls.dead_end
     }
 
-    /// Searches once. A read-only call may be left out if `may_skip` its thread.
-    pub(super) fn run(&mut self, may_skip: impl Fn(usize) -> bool) -> Answer {
-        let history = self.history;
-        self.dead_end = DeadEnd::default();
-        let mut seen = FxHashSet::default();
-        let mut unexplored = vec![self.start.clone()];
-        while let Some(node) = unexplored.pop() {
-            let Some(range) = history.segments.get(node.segment) else { return Answer::Possible };
-            if !seen.insert(node.clone()) {
-                continue;
-            }
-            let Some(budget) = self.budget.checked_sub(1) else { return Answer::OutOfBudget };
-            self.budget = budget;
-            let calls = &history.calls[range.clone()];
-            let depth = range.start + node.done.count_ones() as usize;
-            let returned = set_of(calls.len(), |place| calls[place].ending != Ending::Never);
-            if node.done == returned {
-                let mut blocked =
-                    range.clone().filter(|&it| history.calls[it].ending == Ending::Never);
-                match blocked
-                    .find(|&index| !node.state.keeps_waiting(&history.calls[index].invocation))
-                {
-                    None => {
-                        unexplored.push(Node { segment: node.segment + 1, done: 0, ..node.clone() })
-                    }
-                    Some(index) => self.note(depth, index, &node.state),
-                }
-            }
-            // Reversed, so that the earliest call is tried first.
-            for (place, call) in calls.iter().enumerate().rev() {
-                if node.done >> place & 1 == 1 || call.predecessors & !node.done != 0 {
-                    continue;
-                }
-                let (index, done) = (range.start + place, node.done | 1 << place);
-                if self.is_read_only[index] && may_skip(call.operation.thread) {
-                    unexplored.push(Node { done, ..node.clone() });
-                }
-                let mut can_end = false;
-                for (ends, state) in self.moves(call, &node.state) {
-                    can_end |= ends;
-                    self.is_read_only[index] |= ends && state == node.state;
-                    let done = if ends { done } else { node.done };
-                    unexplored.push(Node { segment: node.segment, done, state });
-                }
-                if !can_end && call.ending != Ending::Never {
-                    self.note(depth, index, &node.state);
-                }
+    /// Searches once. With a `judged_thread`, the read-only calls of the others may be left out.
+    pub(super) fn run(&mut self, judged_thread: Option<usize>) -> Answer {
+        (self.calls.judged_thread, self.calls.dead_end) = (judged_thread, DeadEnd::default());
+        self.linearizer.run(&mut self.calls, self.start.clone(), &mut self.budget)
+    }
+}
+
+impl Effects for Calls<'_> {
+    type State = State;
+
+    fn steps(
+        &mut self,
+        effect: usize,
+        state: Cow<'_, State>,
+        progress: Progress<'_>,
+        emit: &mut dyn FnMut(Step, State),
+    ) {
+        let (calls, first, state) = (&self.history.calls, self.first, &*state);
+        let (index, call) = (first + effect, &calls[first + effect]);
+        let segment = self.history.segments[call.segment].clone();
+        let mut due = progress.due.iter().map(|effect| first + effect);
+        if due.clone().any(|other| call.predecessors >> (other - segment.start) & 1 == 1) {
+            return;
+        }
+        let depth = segment.end - progress.due.len();
+        let is_blocked = |index: &usize| calls[*index].ending == Ending::Never;
+        // Blocked calls take effect last, together, in a state in which each of them must wait.
+        if is_blocked(&index) && due.all(|other| is_blocked(&other)) {
+            let mut blocked = segment.clone().filter(is_blocked);
+            match blocked.find(|&other| !state.keeps_waiting(&calls[other].invocation)) {
+                None => return emit(Step::Last, state.clone()),
+                Some(other) => self.note(depth, other, state),
             }
         }
-        Answer::Impossible
+        let mut can_end = false;
+        for (step, next) in self.moves(call, state) {
+            can_end |= step == Step::Last;
+            self.is_read_only[index] |= step == Step::Last && next == *state;
+            emit(step, next);
+        }
+        if self.is_read_only[index]
+            && self.judged_thread.is_some_and(|it| it != call.operation.thread)
+        {
+            emit(Step::Last, state.clone());
+        }
+        if !can_end && !is_blocked(&index) {
+            self.note(depth, index, state);
+        }
     }
+}
 
-    /// Each state that a step of the call may lead to, and whether that step ends the call.
-    fn moves(&self, call: &Call, state: &State) -> Vec<(bool, State)> {
+impl Calls<'_> {
+    /// Each step that the call may take, with the state that it leads to.
+    fn moves(&self, call: &Call, state: &State) -> Vec<(Step, State)> {
         let def = call.operation.instruction.map(|instruction| self.history.plan.def(&instruction));
         let mut moves = Vec::new();
         for (result, next) in state.outcomes(&call.invocation) {
             match (result, &call.ending) {
-                (Poll::Pending, Ending::Pending) => moves.push((true, next)),
-                (Poll::Pending, _) if next != *state => moves.push((false, next)),
+                (Poll::Pending, Ending::Pending) => moves.push((Step::Last, next)),
+                (Poll::Pending, _) if next != *state => moves.push((Step::Partial, next)),
                 // A future that could finish may be pending. If it is not woken, its wait shows that.
-                (Poll::Ready(_), Ending::Pending) => moves.push((true, state.clone())),
+                (Poll::Ready(_), Ending::Pending) => moves.push((Step::Last, state.clone())),
                 (Poll::Ready(expected), Ending::Returned(result)) if agrees(&expected, result) => {
-                    moves.push((true, next));
+                    moves.push((Step::Last, next));
                 }
                 (Poll::Ready(_), Ending::Cancelled)
                     if def.is_some_and(|def| def.may_finish_when_cancelled) =>
                 {
-                    moves.push((true, next));
+                    moves.push((Step::Last, next));
                 }
                 _ => {}
             }
         }
         if let (Ending::Cancelled, Some(def)) = (&call.ending, def) {
-            moves.push((true, def.cancelled(state.clone(), call.invocation.numbers)));
+            moves.push((Step::Last, def.cancelled(state.clone(), call.invocation.numbers)));
         }
         moves
     }

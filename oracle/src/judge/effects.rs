@@ -42,7 +42,7 @@ pub(super) enum Action<'a> {
     Asleep(Side),
     /// This many items have not been dropped.
     Alive(usize),
-    /// A result that is left to another sweep.
+    /// A result that is left to another search.
     Unjudged,
     /// No correct queue does this.
     Impossible,

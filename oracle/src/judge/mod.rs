@@ -4,7 +4,6 @@
 //! stamps hide weak orderings. So engines make two passes. In the second, results are judged
 //! against a partial [`Order`], which lets them be stale and no more.
 
-mod budget;
 mod caching;
 mod conservation;
 mod effects;
@@ -19,7 +18,6 @@ pub use order::Order;
 
 use crate::execute::{Call, Outcome, timeline};
 use crate::{Allowance, Audit, Contract, End, Script};
-use budget::Budget;
 use order::Precedence;
 
 /// Which of the two passes a run belongs to.
@@ -64,7 +62,7 @@ pub fn judge(
     // Once an item's panic has cut a call short, the queue's state is unknown.
     let unwound = calls.iter().position(|call| call.outcome == Outcome::Unwound);
     let precedence = Precedence::new(calls, order);
-    let under = |allowances: &[Allowance], budget: &mut Budget| -> Result<(), Objection> {
+    let under = |allowances: &[Allowance], budget: &mut u64| -> Result<(), Objection> {
         let contract = contract.with(&script.assumed).with(allowances);
         conservation::identities(script, &contract, &calls[..unwound.unwrap_or(calls.len())])?;
         if unwound.is_none() {
@@ -72,13 +70,13 @@ pub fn judge(
         }
         Ok(conservation::drops(calls, audit, unwound.is_some() && contract.may_leak_on_panic)?)
     };
-    let mut result = under(&[], &mut Budget::new(calls.len()));
+    let mut result = under(&[], &mut search::budget(calls.len()));
     if let Err(Objection::Violation(violation)) = &mut result {
         let all = Allowance::ALL;
         let singles = all.iter().map(|&one| vec![one]);
         let pairs =
             (0..all.len()).flat_map(|at| all[..at].iter().map(move |&it| vec![it, all[at]]));
-        let mut budget = Budget::new(calls.len());
+        let mut budget = search::budget(calls.len());
         let allowed_by = singles.chain(pairs).find(|them| under(them, &mut budget).is_ok());
         violation.allowed_by = allowed_by.unwrap_or_default();
     }

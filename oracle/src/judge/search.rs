@@ -1,6 +1,4 @@
-//! A plain linearizability search. It sweeps through time and keeps every state that the queue
-//! could be in. When an effect ends, the states in which it cannot have happened are given up; if
-//! none is left, that effect's call is the first that no correct queue explains.
+//! The effects of a queue's calls, as the [linearizer](crate::linearizer) takes them.
 //!
 //! Where loads may be stale, a correct queue is not linearizable even over happens-before. Take a
 //! ring of two that holds one item. One thread pushes and then sees "full", while the other pops and
@@ -8,40 +6,28 @@
 //! the calls that change the queue must have an order, and each result that changes nothing must
 //! fit in some such order by itself.
 
-use rustc_hash::FxHashSet;
+use std::borrow::Cow;
 
-use super::budget::Budget;
 use super::effects::{Action, Effect, effects};
 use super::model::{Model, Setting};
 use super::order::Precedence;
 use super::{Objection, explain::explain};
 use crate::execute::Call;
+use crate::linearizer::{Answer, Effects, Linearizer, Progress, Step};
 use crate::script::Side;
 use crate::{Contract, Script};
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct State {
-    model: Model,
-    /// The open effects that have happened already, in rising order.
-    happened: Vec<usize>,
-}
-
-struct Sweep<'a> {
-    calls: &'a [Call],
+struct QueueEffects<'a> {
     effects: &'a [Effect<'a>],
     precedence: &'a Precedence,
-    /// The effects whose results are not judged in this sweep, in rising order.
+    /// The effects whose results are not judged in this search, in rising order.
     ignored: Vec<usize>,
-    /// The effects that have started and not ended.
-    open: Vec<usize>,
     setting: Setting<'a>,
 }
 
-/// Starts sort before ends, so that equal stamps overlap.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Edge {
-    Start,
-    End,
+/// How many copies of a small state the searches of a run with this many calls may make.
+pub(super) fn budget(calls: usize) -> u64 {
+    (1_000_000 + 2_000 * calls as u64).min(20_000_000)
 }
 
 pub(super) fn linearize(
@@ -49,142 +35,76 @@ pub(super) fn linearize(
     contract: &Contract,
     calls: &[Call],
     precedence: &Precedence,
-    budget: &mut Budget,
+    budget: &mut u64,
 ) -> Result<(), Objection> {
     let effects = effects(contract, calls);
     let intervals = precedence.intervals(calls);
-    let mut edges: Vec<(u64, Edge, usize)> = Vec::with_capacity(2 * effects.len());
-    for (index, effect) in effects.iter().enumerate() {
-        edges.push((intervals[effect.first_call].0, Edge::Start, index));
-        edges.push((intervals[effect.last_call].1, Edge::End, index));
-    }
-    edges.sort();
+    let interval = |it: &Effect<'_>| (intervals[it.first_call].0, intervals[it.last_call].1);
+    let linearizer = Linearizer::new(effects.iter().map(interval));
     let setting = Setting::new(script, contract);
-    let mut sweep = |ignored| {
-        let sweep =
-            Sweep { calls, effects: &effects, precedence, ignored, open: Vec::new(), setting };
-        sweep.run(Model::new(script), &edges, budget)
+    let mut search = |ignored| {
+        let queue = &mut QueueEffects { effects: &effects, precedence, ignored, setting };
+        match linearizer.run(queue, Model::new(script), budget) {
+            Answer::Possible => Ok(()),
+            Answer::OutOfBudget => Err(Objection::OutOfBudget),
+            Answer::Impossible(effect) => {
+                let model = linearizer.state_before(effect, queue, Model::new(script));
+                Err(explain(calls, &effects[effect], &model, &setting).into())
+            }
+        }
     };
-    let together = sweep(Vec::new());
+    let together = search(Vec::new());
     if precedence.is_real_time || !matches!(together, Err(Objection::Violation(_))) {
         return together;
     }
 
     let racing = || (0..effects.len()).filter(|&at| precedence.is_racing(effects[at].last_call));
     let observers: Vec<usize> = racing().filter(|&at| effects[at].action.only_looks()).collect();
-    sweep(observers.clone())?;
+    search(observers.clone())?;
     // A clear both looks and changes, so it may be the other half of such a pair.
     if racing().any(|at| matches!(effects[at].action, Action::Clear)) {
         return Ok(());
     }
     observers.iter().try_for_each(|judged| {
-        sweep(observers.iter().copied().filter(|other| other != judged).collect())
+        search(observers.iter().copied().filter(|other| other != judged).collect())
     })
 }
 
-impl Sweep<'_> {
-    fn run(
-        mut self,
-        model: Model,
-        edges: &[(u64, Edge, usize)],
-        budget: &mut Budget,
-    ) -> Result<(), Objection> {
-        let mut states = vec![State { model, happened: Vec::new() }];
-        for &(_, edge, index) in edges {
-            if edge == Edge::Start {
-                self.open.push(index);
-                continue;
-            }
-            if !self.end(index, &mut states, budget)? {
-                let (effect, model) = (&self.effects[index], &states[0].model);
-                return Err(explain(self.calls, effect, model, &self.setting).into());
-            }
-            self.open.retain(|&open| open != index);
-        }
-        Ok(())
-    }
-
-    /// Moves `states` past the end of an effect. If none survives, they are left as they were.
-    fn end(
-        &self,
-        ending: usize,
-        states: &mut Vec<State>,
-        budget: &mut Budget,
-    ) -> Result<bool, Objection> {
-        let is_optional = self.effects[ending].is_optional;
-        // Most of a long run is one call at a time, which needs no copy of the state.
-        if let ([state], [_], false) = (states.as_mut_slice(), self.open.as_slice(), is_optional)
-            && state.happened.is_empty()
-        {
-            return Ok(self.may_come_next(state, ending)
-                && self.step(state, ending)
-                && state.happened.pop().is_some()
-                && !state.model.is_mid_handover);
-        }
-        budget.next_call();
-        let mut survivors = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut surviving = FxHashSet::default();
-        let mut unexplored = states.clone();
-        while let Some(state) = unexplored.pop() {
-            budget.pay_for_copy(state.model.items.len())?;
-            if !seen.insert(state.clone()) {
-                continue;
-            }
-            let has_happened = state.happened.contains(&ending);
-            if (has_happened || is_optional) && !state.model.is_mid_handover {
-                let mut survivor = state.clone();
-                survivor.happened.retain(|&effect| effect != ending);
-                if surviving.insert(survivor.clone()) {
-                    survivors.push(survivor);
-                }
-                if has_happened {
-                    continue;
-                }
-            }
-            for &effect in self.open.iter().filter(|&&effect| self.may_come_next(&state, effect)) {
-                budget.pay_for_copy(state.model.items.len())?;
-                let mut next = state.clone();
-                if self.step(&mut next, effect) {
-                    unexplored.push(next);
-                }
-            }
-        }
-        let survives = !survivors.is_empty();
-        if survives {
-            *states = survivors;
-        }
-        Ok(survives)
-    }
-
-    fn is_due(&self, state: &State, effect: usize) -> bool {
-        self.open.contains(&effect) && !state.happened.contains(&effect)
-    }
-
-    /// Whether the order of the calls lets an open effect happen now.
-    fn may_come_next(&self, state: &State, index: usize) -> bool {
+impl QueueEffects<'_> {
+    /// Whether the order of the calls lets a due effect happen now.
+    fn may_come_next(&self, index: usize, Progress { open, due }: Progress<'_>) -> bool {
         let effect = &self.effects[index];
-        let is_due = |other: usize| self.is_due(state, other);
+        let is_due = |other: usize| due.contains(&other);
         let is_in_order = |&index: &usize| {
             let other = &self.effects[index];
-            if state.happened.contains(&index) {
-                !self.precedence.precedes(effect.last_call, other.first_call)
-            } else {
+            if is_due(index) {
                 other.is_optional || !self.precedence.precedes(other.last_call, effect.first_call)
+            } else {
+                !self.precedence.precedes(effect.last_call, other.first_call)
             }
         };
-        is_due(index)
-            && !effect.after.is_some_and(is_due)
+        !effect.after.is_some_and(is_due)
             && effect.before.is_none_or(is_due)
-            && (self.precedence.is_real_time || self.open.iter().all(is_in_order))
+            && (self.precedence.is_real_time || open.iter().all(is_in_order))
     }
+}
 
-    /// Lets an effect happen, if a correct queue could.
-    fn step(&self, state: &mut State, index: usize) -> bool {
+impl Effects for QueueEffects<'_> {
+    type State = Model;
+
+    fn steps(
+        &mut self,
+        index: usize,
+        model: Cow<'_, Model>,
+        progress: Progress<'_>,
+        emit: &mut dyn FnMut(Step, Model),
+    ) {
+        if !self.may_come_next(index, progress) {
+            return;
+        }
         let effect = &self.effects[index];
         let waiting = |side| {
-            let others =
-                self.open.iter().filter(|&&other| other != index && self.is_due(state, other));
+            let others = progress.due.iter().filter(|&&other| other != index);
             others.filter(|&&other| self.effects[other].waits_as == Some(side)).count()
         };
         let setting = Setting {
@@ -194,12 +114,21 @@ impl Sweep<'_> {
             ..self.setting
         };
         let is_ignored = self.ignored.binary_search(&index).is_ok();
-        let action = if is_ignored { &Action::Unjudged } else { &effect.action };
-        let can_happen = state.model.apply(action, &setting);
-        if can_happen {
-            let place = state.happened.partition_point(|&other| other < index);
-            state.happened.insert(place, index);
+        let mut model = model.into_owned();
+        if model.apply(if is_ignored { &Action::Unjudged } else { &effect.action }, &setting) {
+            emit(Step::Last, model);
         }
-        can_happen
+    }
+
+    fn is_optional(&self, effect: usize) -> bool {
+        self.effects[effect].is_optional
+    }
+
+    fn is_stable(model: &Model) -> bool {
+        !model.is_mid_handover
+    }
+
+    fn cost(model: &Model) -> u64 {
+        1 + model.items.len() as u64 / 64
     }
 }

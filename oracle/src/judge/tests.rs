@@ -200,9 +200,14 @@ fn a_search_with_too_many_orders_is_given_up() {
         (Op::Poll, Outcome::Pending),
         (Op::Release, Outcome::Done),
     ];
-    let calls = cancelled.into_iter().cycle().take(3 * 64).zip((0..).step_by(2));
-    let rows = calls.map(|((op, outcome), at)| (Lane::Before, P, op, outcome, at, at + 1));
-    assert_eq!(verdict_in(Order::Stamps, 64, STRICT, rows.collect()), Err(Objection::OutOfBudget));
+    let then_len = |len| {
+        let calls = cancelled.iter().cloned().cycle().take(3 * 64);
+        let calls = calls.chain([(Op::Len, Outcome::Count(len))]).zip((0..).step_by(2));
+        let rows = calls.map(|((op, outcome), at)| (Lane::Before, P, op, outcome, at, at + 1));
+        verdict_in(Order::Stamps, 64, STRICT, rows.collect())
+    };
+    assert_eq!(then_len(0), Ok(()));
+    assert_eq!(then_len(65), Err(Objection::OutOfBudget));
 }
 
 #[test]
