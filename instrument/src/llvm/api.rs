@@ -146,6 +146,7 @@ api! {
     fn GetCalledValue(call: Value) -> Value;
     fn GetNumArgOperands(call: Value) -> u32;
     fn GetAllocatedType(alloca: Value) -> Type;
+    fn GetGEPSourceElementType(offset: Value) -> Type;
     fn SetAlignment(value: Value, bytes: u32);
     fn GetVolatile(access: Value) -> Bool;
     fn GetWeak(exchange: Value) -> Bool;

@@ -257,6 +257,11 @@ impl Value {
         api::GetAllocatedType(self)
     }
 
+    /// The type of the elements that an offset counts in.
+    pub(crate) fn indexed_type(self) -> Type {
+        api::GetGEPSourceElementType(self)
+    }
+
     pub(crate) fn is_volatile(self) -> bool {
         api::GetVolatile(self) != 0
     }

@@ -3,8 +3,9 @@
 use runtime::abi::hook;
 use rustc_hash::FxHashSet;
 
+use super::loops::Loop;
 use super::roles;
-use crate::llvm::{Block, Builder, Opcode, Value};
+use crate::llvm::{Builder, Opcode, Value};
 
 /// The variable or other pointer that a pointer is an offset from.
 pub(super) fn base(mut pointer: Value) -> Value {
@@ -38,8 +39,9 @@ pub(super) fn private_variables(instructions: &[Value]) -> FxHashSet<Value> {
 pub(super) struct Plain<'a> {
     pub(super) builder: &'a Builder<'a>,
     pub(super) private: &'a FxHashSet<Value>,
-    /// The blocks of the loops that may wait. There even a private write can make a turn count.
-    pub(super) in_loops: &'a FxHashSet<Block>,
+    /// The loops that may wait, and the private writes that can make one of their turns count.
+    pub(super) loops: &'a [Loop],
+    pub(super) carried: &'a FxHashSet<Value>,
     pub(super) racy_reads: &'a [String],
 }
 
@@ -73,7 +75,7 @@ impl Plain<'_> {
 
     pub(super) fn write(&self, access: Value, address: Value, size: Value) {
         let builder = self.builder;
-        if (self.private.contains(&base(address)) && !self.is_in_loop(access))
+        if (self.private.contains(&base(address)) && !self.carried.contains(&access))
             || roles::is_private_to_std(builder.context, access)
         {
             return;
@@ -85,18 +87,22 @@ impl Plain<'_> {
     }
 
     pub(super) fn end_of_variable(&self, end: Value, variable: Value) {
-        let is_shared = || {
-            !self.private.contains(&variable)
-                && !roles::is_private_to_std(self.builder.context, end)
+        let is_in_loop = self.loops.iter().any(|it| it.holds(end));
+        let matters = match self.private.contains(&variable) {
+            true => is_in_loop && self.is_carried(variable),
+            false => is_in_loop || !roles::is_private_to_std(self.builder.context, end),
         };
-        if variable.opcode() == Opcode::Alloca && (self.is_in_loop(end) || is_shared()) {
+        if variable.opcode() == Opcode::Alloca && matters {
             let builder = self.builder;
             let size = builder.word.constant(builder.module.size_of(variable.allocated_type()));
             builder.call(hook::END, builder.context.void(), &[variable, size]);
         }
     }
 
-    fn is_in_loop(&self, instruction: Value) -> bool {
-        instruction.block().is_some_and(|block| self.in_loops.contains(&block))
+    fn is_carried(&self, pointer: Value) -> bool {
+        pointer.users().any(|user| {
+            self.carried.contains(&user)
+                || (user.opcode() == Opcode::Offset && self.is_carried(user))
+        })
     }
 }

@@ -9,6 +9,7 @@ use super::counters::{self, Counters};
 use crate::llvm::{Block, Builder, Opcode, TypeKind, Value};
 
 /// A natural loop.
+#[derive(Clone)]
 pub(super) struct Loop {
     pub(super) header: Block,
     pub(super) body: FxHashSet<Block>,
@@ -29,16 +30,17 @@ impl Loop {
     }
 }
 
-/// Gives the blocks of the loops that it instrumented.
-pub(super) fn instrument(
-    builder: &Builder<'_>,
-    function: Value,
-    summary: &Summary,
-) -> FxHashSet<Block> {
+pub(super) fn predecessors(function: Value) -> FxHashMap<Block, Vec<Block>> {
     let mut predecessors: FxHashMap<Block, Vec<Block>> = FxHashMap::default();
     for block in function.blocks() {
         block.successors().for_each(|next| predecessors.entry(next).or_default().push(block));
     }
+    predecessors
+}
+
+/// Gives the loops that it instrumented.
+pub(super) fn instrument(builder: &Builder<'_>, function: Value, summary: &Summary) -> Vec<Loop> {
+    let predecessors = predecessors(function);
     let all = find(function, &predecessors);
     let waiting: Vec<(&Loop, Counters)> = (all.iter())
         .filter_map(|it| {
@@ -54,7 +56,7 @@ pub(super) fn instrument(
     for (it, counters) in &waiting {
         add_hook(builder, function, it, counters, &predecessors[&it.header]);
     }
-    waiting.iter().flat_map(|(it, _)| it.body.iter().copied()).collect()
+    waiting.into_iter().map(|(it, _)| it.clone()).collect()
 }
 
 fn find(function: Value, predecessors: &FxHashMap<Block, Vec<Block>>) -> Vec<Loop> {

@@ -4,6 +4,7 @@ mod accesses;
 mod atomics;
 mod calls;
 mod counters;
+mod liveness;
 mod loops;
 mod roles;
 mod table;
@@ -60,11 +61,13 @@ pub(crate) fn instrument(
         function.remove_attribute("memory");
         let instructions: Vec<Value> = function.instructions().collect();
         let private = accesses::private_variables(&instructions);
-        let in_loops = loops::instrument(&builder, function, &summary);
+        let loops = loops::instrument(&builder, function, &summary);
+        let carried = liveness::carried_writes(module, function, &private, &loops);
         let plain = accesses::Plain {
             builder: &builder,
             private: &private,
-            in_loops: &in_loops,
+            loops: &loops,
+            carried: &carried,
             racy_reads,
         };
         for instruction in instructions {

@@ -124,6 +124,7 @@ impl Machine {
         thread.life = Life { start, numbered, random_calls, ..Life::default() };
         thread.destructors.clear();
         thread.values.clear();
+        thread.journal.begin();
         (thread.caller, thread.hints) = (Caller::default(), 0);
         thread.suspended_sp = memory::stack(id).end;
         thread.tls_offset = copy.start.wrapping_sub(image.start);

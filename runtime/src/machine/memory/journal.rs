@@ -8,30 +8,66 @@ use explorer::{Graph, ThreadId};
 use super::{bytes, peek};
 
 /// A turn with more writes than this is taken to have changed something.
-const REMEMBERED: usize = 64;
+const REMEMBERED: usize = 128;
+
+/// So is one with a larger write than this, or one whose large writes are more than can be kept.
+const LARGEST_KEPT: usize = 4096;
+const KEPT_BYTES: usize = 16 * LARGEST_KEPT;
+
+/// What a write replaced.
+#[derive(Clone, Copy, Default)]
+enum Old {
+    Word([u8; 8]),
+    /// The bytes from this position on, in all that the journal has ever kept.
+    Kept(usize),
+    Unknown,
+    /// It is no write, but the end of the variable at these bytes.
+    #[default]
+    Ended,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Write {
     address: usize,
-    size: u32,
-    /// Whether it is no write, but the end of the variable at these bytes.
-    is_end: bool,
-    old: Option<u64>,
+    size: usize,
+    old: Old,
+}
+
+impl Write {
+    fn covers(&self, bytes: &Range<usize>) -> bool {
+        self.address <= bytes.start && bytes.end <= self.address + self.size
+    }
+
+    fn overlaps(&self, bytes: &Range<usize>) -> bool {
+        self.address < bytes.end && bytes.start < self.address + self.size
+    }
+
+    fn is_end(&self) -> bool {
+        matches!(self.old, Old::Ended)
+    }
 }
 
 /// One thread's latest plain writes.
 pub(in crate::machine) struct Journal {
     writes: [Write; REMEMBERED],
     count: u32,
+    /// The latest bytes that large writes replaced, and how many came before them.
+    kept: Vec<u8>,
+    forgotten: usize,
 }
 
 impl Default for Journal {
     fn default() -> Self {
-        Self { writes: [Write::default(); REMEMBERED], count: 0 }
+        Self { writes: [Write::default(); REMEMBERED], count: 0, kept: Vec::new(), forgotten: 0 }
     }
 }
 
 impl Journal {
+    /// Starts afresh, so that what is forgotten when depends on this execution alone.
+    pub(in crate::machine) fn begin(&mut self) {
+        self.kept.clear();
+    }
+
     #[inline]
     pub(in crate::machine) fn count(&self) -> u32 {
         self.count
@@ -39,12 +75,29 @@ impl Journal {
 
     #[inline]
     pub(in crate::machine) fn before_write(&mut self, address: usize, size: usize) {
-        let old = (size <= 8 && size.is_power_of_two()).then(|| peek(address, size));
-        self.push(Write { address, size: size as u32, is_end: false, old });
+        let old = if size <= 8 && size.is_power_of_two() {
+            Old::Word(peek(address, size).to_le_bytes())
+        } else {
+            self.keep(address, size)
+        };
+        self.push(Write { address, size, old });
+    }
+
+    fn keep(&mut self, address: usize, size: usize) -> Old {
+        if size > LARGEST_KEPT {
+            return Old::Unknown;
+        }
+        if self.kept.len() >= 2 * KEPT_BYTES {
+            self.forgotten += self.kept.drain(..KEPT_BYTES).len();
+        }
+        let position = self.forgotten + self.kept.len();
+        // SAFETY: the guest is about to write them.
+        self.kept.extend_from_slice(unsafe { bytes(address, size) });
+        Old::Kept(position)
     }
 
     pub(in crate::machine) fn end_variable(&mut self, address: usize, size: usize) {
-        self.push(Write { address, size: size as u32, is_end: true, old: None });
+        self.push(Write { address, size, old: Old::Ended });
     }
 
     #[inline]
@@ -53,22 +106,37 @@ impl Journal {
         self.count = self.count.wrapping_add(1);
     }
 
+    fn replaced_by<'a>(&'a self, write: &'a Write) -> Option<&'a [u8]> {
+        match &write.old {
+            Old::Word(word) => Some(&word[..write.size]),
+            Old::Kept(at) => self.kept.get(at.checked_sub(self.forgotten)?..)?.get(..write.size),
+            Old::Unknown | Old::Ended => None,
+        }
+    }
+
     /// Whether all that was written since the journal had `start` entries is as it was then, or has
     /// ended, or is in the `unused` part of the stack.
     pub(in crate::machine) fn is_restored(&self, start: u32, unused: &Range<usize>) -> bool {
         let count = self.count.wrapping_sub(start) as usize;
-        let entry = |index: usize| self.writes[(start as usize + index) % REMEMBERED];
+        let entry = |index: usize| &self.writes[(start as usize + index) % REMEMBERED];
         let is_harmless = |index: usize| {
-            let Write { address, size, is_end, old } = entry(index);
-            let covers = |other: Write| {
-                other.address <= address
-                    && address + size as usize <= other.address + other.size as usize
+            // An earlier write answers for the bytes that it wrote, and those that end do not matter.
+            let is_exempt = |bytes: Range<usize>| {
+                let last = (index..count).map(entry).rfind(|later| later.overlaps(&bytes));
+                last.is_some_and(|last| last.is_end() && last.covers(&bytes))
+                    || (0..index).map(entry).any(|first| !first.is_end() && first.covers(&bytes))
             };
-            is_end
+            let write @ &Write { address, size, .. } = entry(index);
+            write.is_end()
                 || unused.contains(&address)
-                || old.is_some_and(|old| old == peek(address, size as usize))
-                || (0..index).map(entry).any(|earlier| earlier.old.is_some() && covers(earlier))
-                || (index..count).map(entry).any(|later| later.is_end && covers(later))
+                || is_exempt(address..address + size)
+                || self.replaced_by(write).is_some_and(|old| {
+                    // SAFETY: the guest has written them, and its memory is never unmapped.
+                    let now = unsafe { bytes(address, size) };
+                    let mut changed =
+                        (address..).zip(old.iter().zip(now)).filter(|it| it.1.0 != it.1.1);
+                    changed.all(|(byte, _)| is_exempt(byte..byte + 1))
+                })
         };
         count <= REMEMBERED && (0..count).all(is_harmless)
     }
