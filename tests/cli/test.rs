@@ -68,6 +68,11 @@ fn each_kind_of_fault_is_found_by_either_search_and_replays() {
         }
     }
 
+    let (_, checks) = test(&sandbox, &["a_weak_exchange"]);
+    let message = checks[0]["findings"][0]["message"].as_str().unwrap();
+    let exchange = place(FAULTS, "compare_exchange_weak(0, 1, SeqCst");
+    assert!(message.contains(&format!("The weak exchange at {exchange} failed")), "{message}");
+
     let (_, checks) = test(&sandbox, &["relaxed_flag", "stale_load", "heap_leak"]);
     let message = checks[0]["findings"][0]["message"].as_str().unwrap();
     assert!(message.ends_with(&format!(

@@ -5,7 +5,7 @@ mod names;
 mod steps;
 
 use evidence::{Finding, FindingKind};
-use explorer::{Explorer, ThreadId};
+use explorer::{EventKind, Explorer, ThreadId};
 
 use self::steps::Remark;
 use crate::Judge;
@@ -67,6 +67,11 @@ impl Explainer<'_> {
         if is_late && finding.kind == FindingKind::Panic {
             finding.message += ". A sleep or a timeout ended while another thread was held up";
         }
+        if let Some(place) = self.spurious_failure().filter(|_| blamed.is_empty()) {
+            finding.message += &format!(
+                ". The weak exchange at {place} failed although it read the expected value, as it may on ARM"
+            );
+        }
         if !self.notes.steps.is_empty() {
             let trace = self.trace(remarks, &blamed, &blamed_calls);
             finding.after_stale_load = trace.first_stale.is_some();
@@ -76,6 +81,14 @@ impl Explainer<'_> {
             finding.timeline = Some(trace.timeline);
         }
         finding
+    }
+
+    /// The place of the last weak exchange that failed spuriously.
+    fn spurious_failure(&self) -> Option<String> {
+        let mut steps = self.explorer.graph().events().iter().zip(&self.notes.steps);
+        let (_, note) =
+            steps.rfind(|(event, _)| event.kind == EventKind::Load && event.is_unusual())?;
+        Some(self.symbols.describe(&note.backtrace))
     }
 
     fn fault(&self, fault: &Fault, remarks: &mut Vec<Remark>) -> String {

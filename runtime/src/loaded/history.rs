@@ -43,10 +43,15 @@ struct Placed {
     row: usize,
 }
 
-/// Whether the judge saw every order.
+/// What the judge made of an execution.
 pub(super) enum Judged {
+    /// It accepted every order.
     All,
+    /// It accepted those that it saw, and there are more.
     Some,
+    Rejected(Flaw),
+    /// It could not tell, for this reason.
+    Undecided(String),
 }
 
 impl Histories {
@@ -61,16 +66,16 @@ impl Histories {
         transcript: &Transcript,
         is_stuck: bool,
         judge: &mut dyn Judge,
-    ) -> Result<Judged, Result<Flaw, String>> {
+    ) -> Judged {
         if transcript.calls.is_empty() && transcript.output.is_empty() {
-            return Ok(Judged::All);
+            return Judged::All;
         }
         let is_sequential = self.precedence.find(explorer.graph(), !explorer.is_exhaustive());
         self.place(explorer, transcript);
         self.tabulate(explorer, is_sequential);
         self.write_key(transcript, [is_stuck, is_sequential]);
         if self.accepted.contains(&self.key) {
-            return Ok(Judged::All);
+            return Judged::All;
         }
 
         let starts: Vec<&Placed> =
@@ -86,7 +91,7 @@ impl Histories {
                 position < self.table[starts[b].row * self.lanes.len() + end.mark.thread.index()]
             })
         };
-        let (mut orders, mut result) = (0, Ok(Judged::All));
+        let (mut orders, mut result) = (0, Judged::All);
         let mut show = |times: &[u64]| {
             let call = |start: &&Placed| {
                 let end = end_of[start.mark.call].map(|(_, end)| times[end.row]);
@@ -103,8 +108,8 @@ impl Histories {
             }) {
                 Ok(()) if !is_sequential => return ControlFlow::Break(()),
                 Ok(()) if orders < MOST_ORDERS => return ControlFlow::Continue(()),
-                Ok(()) => Ok(Judged::Some),
-                Err(Rejection::Undecided(reason)) => Err(Err(reason)),
+                Ok(()) => Judged::Some,
+                Err(Rejection::Undecided(reason)) => Judged::Undecided(reason),
                 Err(Rejection::Violation(finding)) => {
                     let spans = || {
                         finding.timeline.iter().flat_map(|it| &it.spans).filter(|span| span.marked)
@@ -113,14 +118,14 @@ impl Histories {
                         .iter()
                         .filter(|start| spans().any(|span| span.start == times[start.row]));
                     let calls = blamed.map(|start| start.mark.call).collect();
-                    Err(Ok(Flaw::Rejected { finding, calls, is_in_time: is_sequential }))
+                    Judged::Rejected(Flaw::Rejected { finding, calls, is_in_time: is_sequential })
                 }
             };
             ControlFlow::Break(())
         };
         let rows = self.lanes.iter().map(Vec::len).sum();
         let _ = self.extend(vec![0; self.lanes.len()], &mut vec![0; rows], None, &mut show);
-        if matches!(result, Ok(Judged::All)) {
+        if matches!(result, Judged::All) {
             if self.accepted_bytes > MOST_REMEMBERED_BYTES {
                 self.forget();
             }

@@ -91,26 +91,26 @@ impl Working<'_> {
             return Verdict::Flawed(Flaw::Fault(Fault::Failed(String::new())));
         }
         let is_in_a_call = transcript.calls.iter().any(|call| call.result.is_none());
-        let judged = self.guest.histories.judge(explorer, transcript, is_stuck, self.judge);
-        match judged.map(|judged| self.tally.has_unjudged_orders |= matches!(judged, Judged::Some))
-        {
-            Err(Ok(flaw)) => Verdict::Flawed(flaw),
-            Err(Err(reason)) => Verdict::Stop(Stop::Doubt(reason)),
-            Ok(()) if is_stuck && !(self.judge.allows_waiting() && is_in_a_call) => {
-                Verdict::Flawed(Flaw::Stuck)
+        match self.guest.histories.judge(explorer, transcript, is_stuck, self.judge) {
+            Judged::All => {}
+            Judged::Some => self.tally.has_unjudged_orders = true,
+            Judged::Rejected(flaw) => return Verdict::Flawed(flaw),
+            Judged::Undecided(reason) => return Verdict::Stop(Stop::Doubt(reason)),
+        }
+        if is_stuck && !(self.judge.allows_waiting() && is_in_a_call) {
+            return Verdict::Flawed(Flaw::Stuck);
+        }
+        // Threads that are under way may hold a block in any form.
+        if is_stuck || transcript.was_cut {
+            return Verdict::Passed(None);
+        }
+        let leaks = self.scans.look(&mut self.guest.loaded, explorer.live_threads());
+        match (leaks, self.job.setup.allowed_leaks) {
+            (Some(leaks), Some(allowed)) if leaks.blocks.len() > allowed => {
+                Verdict::Flawed(Flaw::Leaks(leaks.blocks))
             }
-            // Threads that are under way may hold a block in any form.
-            Ok(()) if is_stuck || transcript.was_cut => Verdict::Passed(None),
-            Ok(()) => {
-                let leaks = self.scans.look(&mut self.guest.loaded, explorer.live_threads());
-                match (leaks, self.job.setup.allowed_leaks) {
-                    (Some(leaks), Some(allowed)) if leaks.blocks.len() > allowed => {
-                        Verdict::Flawed(Flaw::Leaks(leaks.blocks))
-                    }
-                    (_, Some(_)) => Verdict::Passed(None),
-                    (leaks, None) => Verdict::Passed(leaks),
-                }
-            }
+            (_, Some(_)) => Verdict::Passed(None),
+            (leaks, None) => Verdict::Passed(leaks),
         }
     }
 }
