@@ -111,6 +111,8 @@ impl Worker {
         command
             .current_dir(&program.folder)
             .env("CARGO_MANIFEST_DIR", &program.folder)
+            // Otherwise proptest looks for its files, which would leave its tests without a verdict.
+            .env("PROPTEST_DISABLE_FAILURE_PERSISTENCE", "1")
             .env(GUEST, &program.guest);
         // An interrupt from the terminal is for the parent, which then stops the pool.
         #[cfg(unix)]
