@@ -94,6 +94,18 @@ unsafe impl Atomics for Model {
         if native::is_running() { native::spin() } else { rt::spin() }
     }
 
+    fn retry<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+        if native::is_running() {
+            return native::retry(attempt);
+        }
+        loop {
+            match attempt() {
+                Some(result) => return result,
+                None => rt::spin(),
+            }
+        }
+    }
+
     fn counts_owners() {
         if native::is_running() { COUNTS_OWNERS.set(true) } else { rt::counts_owners() }
     }

@@ -44,6 +44,10 @@ pub mod native {
         };
     }
 
+    pub fn retry<T>(_: impl FnMut() -> Option<T>) -> T {
+        unreachable!("no native guest is running")
+    }
+
     pub fn is_running() -> bool {
         false
     }

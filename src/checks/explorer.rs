@@ -1,6 +1,6 @@
 //! How far the explorer goes on a family of scripts or scenarios, and how a check says that.
 
-use evidence::{Check, Profile, Settings, Verdict, grouped};
+use evidence::{Check, Settings, Verdict, grouped};
 use model_check::{Budget, Exploration, Mode};
 use oracle::generate::Size;
 
@@ -16,10 +16,10 @@ pub(super) fn method(
     let scale = share * profile.pick(0.15, 1.0, 40.0) / count.max(1) as f64;
     let each = |family_ms: f64| (family_ms * scale).ceil() as u64;
     let (mode, sample_ms, exhaustive_ms) = match size {
-        Size::Least if profile != Profile::Quick => {
-            (Mode::Auto, each(1_200.0), each(1_500.0).max(10_000))
+        Size::Least => {
+            (Mode::Auto, each(1_200.0), each(1_500.0).max(profile.pick(300, 10_000, 10_000)))
         }
-        Size::Least | Size::Small => (Mode::Auto, each(1_200.0), each(1_500.0)),
+        Size::Small => (Mode::Auto, each(1_200.0), each(1_500.0)),
         Size::Large | Size::Long => (Mode::Sample, each(4_000.0), 0),
     };
     let samples = profile.pick(2_000, 20_000, 1_000_000);

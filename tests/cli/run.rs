@@ -36,9 +36,7 @@ fn the_whole_run_passes_and_ends_with_a_line_for_each_suite() {
         let id = check["id"].as_str().unwrap();
         if id.starts_with("model-check/") && id.ends_with("/explorer") {
             assert!(check["counts"]["executions"].as_u64() > Some(0), "{check}");
-            // The channel's calls retry, and give more executions than this budget covers.
-            let is_provable = id.contains("/transfer/") && !id.starts_with("model-check/channel");
-            assert!(!is_provable || check["complete"] == true, "{check}");
+            assert!(!id.contains("/transfer/") || check["complete"] == true, "{check}");
         } else if id.starts_with("model-check/") {
             assert_eq!(check["complete"], false, "{check}");
             assert!(check["counts"]["schedules"].as_u64() > Some(0), "{check}");

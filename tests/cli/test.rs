@@ -108,13 +108,14 @@ fn what_cannot_be_controlled_makes_only_that_test_inconclusive() {
         ("the file Cargo.toml", "fs::read"),
         ("`rand`", "    rand()"),
         ("`socketpair`", "pair()"),
+        ("a stack of more than 64 MiB", "fn dive"),
         ("lock inc", "asm!"),
     ];
     for (check, (call, line)) in checks.iter().zip(expected) {
         let note = check["notes"][0].as_str().unwrap();
         assert!(note.contains(call) && note.contains(&place(FOREIGN, line)), "{check}");
     }
-    assert_eq!(checks[4]["verdict"], "pass");
+    assert_eq!(checks[5]["verdict"], "pass");
 }
 
 #[test]

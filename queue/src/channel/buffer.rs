@@ -109,20 +109,16 @@ impl<T, P: Primitives> Buffer<T, P> {
     /// claimed the slot before and is not yet done with it.
     #[cold]
     pub(super) fn claim(&self, side: Side) -> Result<Claim, Refusal> {
-        let mut round = 0;
-        loop {
+        retry::<P, _>(|| {
             let own = self.end(side).load(SeqCst);
             if let Some(refusal) = self.refusal(side, own, self.end(side.other()).load(SeqCst)) {
                 if (side, refusal) == (Side::Producers, Refusal::Closed) {
                     self.settle();
                 }
-                return Err(refusal);
+                return Some(Err(refusal));
             }
-            if let Some(claim) = self.try_claim(side) {
-                return Ok(claim);
-            }
-            stall::<P>(&mut round);
-        }
+            self.try_claim(side).map(Ok)
+        })
     }
 
     fn refusal(&self, side: Side, own: usize, other: usize) -> Option<Refusal> {
@@ -158,10 +154,7 @@ impl<T, P: Primitives> Buffer<T, P> {
             // SAFETY: the slot was seen filled for `oldest`, and the head was moved past that.
             return Some((claim, Some(unsafe { self.take(pop) })));
         }
-        let mut round = 0;
-        while !slot.is_vacant(position(tail)) {
-            stall::<P>(&mut round);
-        }
+        retry::<P, _>(|| slot.is_vacant(position(tail)).then_some(()));
         Some((claim, None))
     }
 
@@ -215,22 +208,23 @@ impl<T, P: Primitives> Buffer<T, P> {
 
     /// The number of items at one moment of the call.
     pub(super) fn len(&self) -> usize {
-        let mut round = 0;
-        loop {
+        retry::<P, _>(|| {
             let tail = self.end(Side::Producers).load(SeqCst);
             let len = self.laps.distance(self.end(Side::Consumers).load(SeqCst), tail);
             let is_steady = position(self.end(Side::Producers).load(SeqCst)) == position(tail);
-            if is_steady && len <= self.capacity() {
-                return len;
-            }
-            stall::<P>(&mut round);
-        }
+            (is_steady && len <= self.capacity()).then_some(len)
+        })
     }
 }
 
-/// Pauses for another thread that is in the middle of a call. It spins, and then only yields.
-fn stall<P: Primitives>(round: &mut u32) {
-    P::spin();
-    P::back_off(*round);
-    *round = SPIN_ROUNDS.min(*round + 1);
+/// Tries until another thread is no longer in the middle of a call. It spins, and then only yields.
+fn retry<P: Primitives, T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let mut round = 0;
+    P::retry(|| {
+        attempt().or_else(|| {
+            P::back_off(round);
+            round = SPIN_ROUNDS.min(round + 1);
+            None
+        })
+    })
 }

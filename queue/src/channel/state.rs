@@ -56,17 +56,15 @@ impl<T, P: Primitives> State<T, P> {
     #[cold]
     fn push_slowly(&self, item: T, wait: Wait) -> Result<Option<T>, PushError<T>> {
         let wait = if self.overflow == Overflow::Wait { wait } else { Wait::No };
-        let (claim, evicted) = loop {
-            match (self.claim(Side::Producers, wait), wait) {
-                (Ok(claim), _) => break (claim, None),
-                (Err(Refusal::Closed), _) => return Err(PushError::Closed(item)),
-                _ if self.overflow == Overflow::Latest => match self.buffer.evict() {
-                    Some(room) => break room,
-                    None => P::spin(),
-                },
-                (_, Wait::No | Wait::Spin) => return Err(PushError::Full(item)),
-                _ => return Err(PushError::TimedOut(item)),
-            }
+        let room = P::retry(|| match self.claim(Side::Producers, wait) {
+            Err(Refusal::Stuck) if self.overflow == Overflow::Latest => self.buffer.evict().map(Ok),
+            claim => Some(claim.map(|claim| (claim, None))),
+        });
+        let (claim, evicted) = match (room, wait) {
+            (Ok(room), _) => room,
+            (Err(Refusal::Closed), _) => return Err(PushError::Closed(item)),
+            (_, Wait::No | Wait::Spin) => return Err(PushError::Full(item)),
+            _ => return Err(PushError::TimedOut(item)),
         };
         // SAFETY: either claim is a producer's, on this buffer.
         unsafe { self.finish_push(claim, item) };

@@ -18,6 +18,19 @@ pub unsafe trait Atomics: 'static {
     /// Called in each turn of a loop that cannot end until another thread acts.
     fn spin();
 
+    /// Spins until an attempt succeeds. One that fails must hand nothing on to the next, except
+    /// through these primitives. A model checker can then leave it out, which it cannot with the
+    /// first turns of a plain loop.
+    #[inline]
+    fn retry<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+        loop {
+            match attempt() {
+                Some(result) => return result,
+                None => Self::spin(),
+            }
+        }
+    }
+
     /// Says that shared ownership is counted with these atomics. A model checker that does not
     /// hear this assumes an `Arc` that it cannot see, and orders the drops of handles as one does.
     fn counts_owners() {}

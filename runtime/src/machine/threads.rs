@@ -21,6 +21,8 @@ pub(super) struct Start {
     pub(super) function: unsafe extern "C" fn(usize) -> usize,
     pub(super) argument: usize,
     pub(super) spawn: EventId,
+    /// The size of the stack that was asked for, or 0.
+    pub(super) stack_bytes: usize,
 }
 
 /// The part of a thread that starts afresh in each execution.

@@ -67,7 +67,16 @@ extern "C" fn handle(signal: i32, info: &libc::siginfo_t, context: &mut libc::uc
     frames.iter_mut().zip(at.frames()).for_each(|(frame, pc)| *frame = pc);
     let end = move || {
         let backtrace = frames.into_iter().take_while(|&pc| pc != 0).collect();
-        with(|machine| machine.ending = Some(Ending::Fault(Fault::Crash(crash, backtrace))));
+        with(|machine| {
+            let asked_for = machine.thread().life.start.map_or(0, |start| start.stack_bytes);
+            machine.ending = Some(match crash {
+                Crash::StackOverflow if asked_for > memory::STACK / 2 => {
+                    let what = format!("a stack of more than {} MiB", memory::STACK >> 20);
+                    Ending::Foreign(what, backtrace)
+                }
+                _ => Ending::Fault(Fault::Crash(crash, backtrace)),
+            });
+        });
         None
     };
     // SAFETY: the coroutine's frames own nothing of ours, and the registers are set as it asks.

@@ -5,7 +5,7 @@ use crate::machine::memory::shadow::kind;
 use crate::machine::{Machine, attempt, with};
 
 /// A request above this is refused, as the real allocator would refuse it.
-const IMPOSSIBLE_BYTES: usize = 1 << 40;
+pub(super) const IMPOSSIBLE_BYTES: usize = 1 << 40;
 
 /// Zeroing more than this is not recorded as a write.
 const LARGEST_ZEROING_CHECKED: usize = 1 << 16;

@@ -250,6 +250,20 @@ pub fn spin() {
     with(|machine| machine.thread().life.turns.mark = Some(mark));
 }
 
+/// Repeats an attempt until it succeeds. Each must depend on nothing but what it reads.
+pub fn retry<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let (mut mark, mut arrival) = (Mark::default(), Arrival::Entered);
+    loop {
+        loops::turn(&mut mark, arrival, 0, 0, 0);
+        if let Some(result) = attempt() {
+            return result;
+        }
+        pthread::yield_now();
+        let is_idle = with(|machine| machine.has_changed_nothing(&mark));
+        arrival = if is_idle { Arrival::Unchanged } else { Arrival::Changed };
+    }
+}
+
 /// A thread that has been started.
 pub struct Thread(usize);
 
@@ -266,7 +280,12 @@ pub unsafe fn spawn(work: Box<dyn FnOnce() + Send + '_>) -> Thread {
     }
     let mut handle = 0;
     enter(None);
-    pthread::create(&raw mut handle, 0, start, Box::into_raw(Box::new(work)).expose_provenance());
+    pthread::create(
+        &raw mut handle,
+        None,
+        start,
+        Box::into_raw(Box::new(work)).expose_provenance(),
+    );
     Thread(handle)
 }
 

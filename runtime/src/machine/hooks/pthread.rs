@@ -2,6 +2,7 @@
 
 use explorer::{ThreadId, Wait};
 
+use super::allocator::IMPOSSIBLE_BYTES;
 use crate::machine::threads::Start;
 use crate::machine::{Machine, attempt, schedule, with};
 
@@ -46,10 +47,16 @@ pub(super) extern "C" fn detach(handle: usize) -> i32 {
 
 pub(super) extern "C" fn create(
     handle: *mut usize,
-    _attributes: usize,
+    attributes: Option<&libc::pthread_attr_t>,
     function: unsafe extern "C" fn(usize) -> usize,
     argument: usize,
 ) -> i32 {
+    let mut stack_bytes = 0;
+    // SAFETY: the guest made the attributes with the C library's own functions.
+    attributes.map(|it| unsafe { libc::pthread_attr_getstacksize(it, &raw mut stack_bytes) });
+    if stack_bytes > IMPOSSIBLE_BYTES {
+        return libc::EAGAIN;
+    }
     with(Machine::enter);
     schedule(Wait::Nothing);
     let child = attempt(|machine| {
@@ -58,7 +65,9 @@ pub(super) extern "C" fn create(
             None => machine.explorer().spawn(),
         };
         machine.noted(0);
-        machine.add_thread(child, Some(Start { function, argument, spawn })).map(|()| child)
+        machine
+            .add_thread(child, Some(Start { function, argument, spawn, stack_bytes }))
+            .map(|()| child)
     });
     // SAFETY: the guest gave it for this.
     unsafe { handle.write(child.index() + 1) };

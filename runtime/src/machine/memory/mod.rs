@@ -20,7 +20,7 @@ pub(super) const MOST_THREADS: usize = 4_000;
 
 const SLOT: usize = 1 << 31;
 const GUARD: usize = 1 << 16;
-const STACK: usize = 64 << 20;
+pub(super) const STACK: usize = 64 << 20;
 const THREAD_LOCALS: usize = 16 << 20;
 
 /// The distance from a word to its shadow.
