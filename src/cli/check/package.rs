@@ -17,9 +17,14 @@ pub(super) const TARGET: &str = "qverify";
 const PROFILE: [&str; 5] =
     [r#"inherits="release""#, "opt-level=1", "lto=\"off\"", "codegen-units=16", "debug=false"];
 /// The crates in which a check spends its time, and those that take long to build and hardly run.
-const OPTIMISATION: [(u8, &[&str]); 2] = [
-    (3, &["qverify-explorer", "qverify-runtime"]),
-    (0, &["qverify-reports", "regex-automata", "regex-syntax", "schemars", "tracing-subscriber"]),
+const OPTIMISATION: [(u8, &str); 2] = [
+    (3, "qverify-explorer qverify-runtime"),
+    (
+        0,
+        "qverify qverify-evidence qverify-history qverify-reports aho-corasick clojure-reader \
+        comfy-table miniz_oxide object regex-automata regex-syntax rustix ruzstd schemars \
+        tracing-subscriber",
+    ),
 ];
 
 /// A cargo package with a test target called `qverify`.
@@ -88,7 +93,7 @@ impl Package {
     /// Cargo runs in the package's folder, so that the rest of that and its toolchain apply.
     pub(in crate::cli) fn build(&self) -> Result<Program<'_>, Error> {
         let levels = OPTIMISATION.iter().flat_map(|(level, crates)| {
-            crates.iter().map(move |name| format!("package.{name}.opt-level={level}"))
+            crates.split_whitespace().map(move |name| format!("package.{name}.opt-level={level}"))
         });
         let profile = PROFILE.map(str::to_owned).into_iter().chain(levels);
         let settings = profile.map(|setting| format!("--config=profile.qverify.{setting}"));
