@@ -19,7 +19,7 @@ pub(super) struct Failure {
     pub(super) finding: Finding,
 }
 
-/// The file and line of each of a data race's two accesses, sorted. A crate may have one harmless race
+/// The file and line of each of two conflicting accesses, sorted. A crate may have one harmless race
 /// that most scripts show, and it must not hide another.
 fn racing_places(message: &str) -> Vec<String> {
     let place = |text: &str| Some(text.split(' ').next()?.trim_end_matches('.').to_owned());
@@ -45,8 +45,8 @@ impl Failure {
     /// Failures of one class are taken to have one cause.
     pub(super) fn class(&self) -> (FindingKind, bool, Vec<String>) {
         let Finding { kind, after_stale_load, message, .. } = &self.finding;
-        let places =
-            if *kind == FindingKind::DataRace { racing_places(message) } else { Vec::new() };
+        let has_two_sides = matches!(kind, FindingKind::DataRace | FindingKind::UseAfterFree);
+        let places = if has_two_sides { racing_places(message) } else { Vec::new() };
         (kind.clone(), *after_stale_load, places)
     }
 

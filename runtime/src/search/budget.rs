@@ -30,7 +30,8 @@ pub struct Budget {
     pub sample_ms: u64,
     /// The time for the exhaustive search, in [`Mode::Auto`].
     pub exhaustive_ms: u64,
-    /// The time for the schedules with few preemptions, where that search is too large.
+    /// The time for the schedules with few preemptions, where that search is too large. Those with
+    /// just one may take four times as long.
     pub bounded_ms: u64,
     /// The time after which one execution is cut off.
     pub execution_ms: u64,
@@ -43,7 +44,7 @@ impl Budget {
             samples: profile.pick(1_000, 30_000, 2_000_000),
             sample_ms: profile.pick(100, 3_000, 120_000),
             exhaustive_ms: profile.pick(100, 4_000, 300_000),
-            bounded_ms: profile.pick(20, 500, 60_000),
+            bounded_ms: profile.pick(10, 250, 60_000),
             execution_ms: profile.pick(10_000, 15_000, 300_000),
         }
     }

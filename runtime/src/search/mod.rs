@@ -213,14 +213,18 @@ impl Searching<'_> {
     /// got through.
     fn go_outwards(&mut self) -> Option<u32> {
         const HIGHEST_BOUND: u32 = 12;
-        let (mut left, mut reached) = (self.search.budget.bounded_ms * MILLISECOND, None);
+        // Most faults need one preemption, at a step that a few samples of a long execution miss.
+        const SHARE_OF_THE_FIRST: u64 = 4;
+        let (work, mut spent, mut reached) = (self.search.budget.bounded_ms * MILLISECOND, 0, None);
         for bound in 0..=HIGHEST_BOUND {
+            let share = if bound == 1 { SHARE_OF_THE_FIRST } else { 1 };
+            let left = (share * work).saturating_sub(spent);
             if self.has_ended() || left < 4 * self.sampled.longest_work {
                 break;
             }
             let mut tally = self.run_one(self.job(Plan::Bounded(bound), left));
             tally.stop.take_if(|stop| matches!(stop, Stop::TooLong));
-            left = left.saturating_sub(tally.work);
+            spent += tally.work;
             let is_done = tally.is_done;
             self.sampled.absorb(tally);
             if !is_done {
