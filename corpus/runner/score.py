@@ -89,7 +89,7 @@ class Score:
             self.note_error(build, result.error)
             return
         for finding in result.findings:
-            if place := re.search(rf"Relaxed write at ({WEAKENED}/\S+):(\d+)", finding.text):
+            if place := re.search(rf"Relaxed store at ({WEAKENED}/\S+):(\d+)", finding.text):
                 lines = (VERSIONS / str(build) / place[1]).read_text().splitlines()
                 if "store(" in lines[int(place[2]) - 1]:
                     print(f"weakened     {package}: {finding.kind} in {finding.check}: {place[0]}")
