@@ -105,3 +105,27 @@ fn mutation_tells_needed_orderings_from_unnecessary_ones() {
     // Two Acquire loads, two Release stores, and two ways each for the AcqRel update and the fence.
     assert_eq!(rows.len(), 8);
 }
+
+#[test]
+#[ignore = "builds a package twice"]
+fn cargos_options_choose_the_package_and_its_features_in_a_firmware_workspace() {
+    let out = TempDir::new().unwrap();
+    let check = |options: &[&str]| {
+        qverify(out.path(), &[&["check", "tests/firmware", "mine/transfer"], options].concat())
+    };
+    let unchosen = check(&[]).output().unwrap();
+    let advice = "choose one with -p: firmware-mailbox, firmware-other";
+    assert!(String::from_utf8_lossy(&unchosen.stderr).contains(advice), "{unchosen:?}");
+
+    let sound = checks(&mut check(&["-p", "firmware-mailbox"]), 0);
+    assert_eq!(named(&sound, "model-check/mine/transfer/explorer")["complete"], true);
+
+    let hasty = checks(&mut check(&["-p", "firmware-mailbox", "--features", "hasty"]), 1);
+    for engine in ["explorer", "shuttle-pct", "loom"] {
+        let id = format!("model-check/mine/transfer/{engine}");
+        assert_eq!(named(&hasty, &id)["findings"][0]["kind"], "data-race");
+    }
+    let saved = out.path().join("failures/model-check-mine-transfer-explorer.json");
+    let replayed = checks(&mut qverify(out.path(), &["replay", saved.to_str().unwrap()]), 1);
+    assert_eq!(replayed[0]["findings"][0]["kind"], "data-race");
+}

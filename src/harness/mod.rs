@@ -39,8 +39,8 @@ pub use {
 ///
 /// Call the target `qverify`, so that `qverify check` finds it. Each adapter is named after its
 /// type: `Spsc<4>` is `spsc-4`. After `=>` comes the same queue on [`Model`](crate::Model)'s
-/// primitives, if it is generic over them. The macro also installs
-/// a global allocator that counts bytes, by which heap leaks are found.
+/// primitives, if it is generic over them. The macro also counts the heap's bytes, by which leaks
+/// are found: in `malloc` with glibc, and elsewhere as the global allocator.
 ///
 /// ```no_run
 /// # use std::{collections::VecDeque, sync::{Arc, Mutex}};

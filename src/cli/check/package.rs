@@ -14,8 +14,8 @@ pub(super) const TARGET: &str = "qverify";
 
 /// The profile of the test program. A package's own release profile may ask for minutes of
 /// link-time optimisation, or for size.
-const PROFILE: [&str; 5] =
-    [r#"inherits="release""#, "opt-level=1", "lto=\"off\"", "codegen-units=16", "debug=false"];
+const PROFILE: &str =
+    r#"inherits="release" opt-level=1 lto="off" codegen-units=16 debug=false strip="debuginfo""#;
 /// The crates in which a check spends its time, and those that take long to build and hardly run.
 const OPTIMISATION: [(u8, &str); 2] = [
     (3, "qverify-explorer qverify-runtime"),
@@ -95,7 +95,7 @@ impl Package {
         let levels = OPTIMISATION.iter().flat_map(|(level, crates)| {
             crates.split_whitespace().map(move |name| format!("package.{name}.opt-level={level}"))
         });
-        let profile = PROFILE.map(str::to_owned).into_iter().chain(levels);
+        let profile = PROFILE.split(' ').map(str::to_owned).into_iter().chain(levels);
         let settings = profile.map(|setting| format!("--config=profile.qverify.{setting}"));
         let executable = self.build_executable("qverify", settings)?;
         Ok(Program { package: self, executable, twin: Instrumented::Unneeded })

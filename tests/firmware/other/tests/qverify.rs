@@ -1,0 +1,1 @@
+compile_error!("the other package was built");
