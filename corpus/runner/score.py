@@ -18,10 +18,11 @@ class Score:
         self.errors += 1
         print(f"ERROR        {build}\n{error}")
 
-    def judge_defect(self, checker: Checker, row: Row) -> None:
+    def judge_defect(self, checker: Checker, row: Row, is_brief: bool) -> None:
         affected = build_of(row, "affected")
         wanted = MODELS if row.get("race") else ""
-        result = checker.result(affected, until=lambda result: bool(result.fault(row, wanted)))
+        first = row["family"] if is_brief else None
+        result = checker.result(affected, lambda result: bool(result.fault(row, wanted)), first)
         if result.error:
             self.note_error(affected, result.error)
         elif result.fault(row, wanted):
@@ -34,8 +35,8 @@ class Score:
         if "fixed" not in row:
             return
         fixed = build_of(row, "fixed")
-        stages = len(result.seconds)
-        result = checker.result(fixed, until=lambda result: len(result.seconds) >= stages)
+        stages = result.seconds.keys() & {first, *STAGES}
+        result = checker.result(fixed, lambda result: result.seconds.keys() >= stages, first)
         if result.error and not ("refusal" in row and re.search(row["refusal"], result.error)):
             self.note_error(fixed, result.error)
         elif finding := result.fault(row):
