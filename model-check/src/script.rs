@@ -99,7 +99,7 @@ impl CallHooks for Scheduled {
         rt::enter_call(op == Op::Drop);
     }
 
-    fn leave(&self, outcome: &Outcome) -> (u64, u64) {
+    fn leave(&self, outcome: &mut Outcome) -> (u64, u64) {
         rt::leave_call(matches!(outcome, Outcome::Item(_)))
     }
 

@@ -16,11 +16,16 @@ impl CountingAllocator {
         BALANCE.get()
     }
 
+    /// What `make` gives, and by how much it changed this thread's balance.
+    pub fn measure<T>(make: impl FnOnce() -> T) -> (T, usize) {
+        let before = Self::balance();
+        let made = std::hint::black_box(make());
+        (made, Self::balance().wrapping_sub(before))
+    }
+
     /// Whether the program's allocator is counted at all.
     pub fn is_counting() -> bool {
-        let before = Self::balance();
-        let _block = std::hint::black_box(Box::new(0_u8));
-        Self::balance() != before
+        Self::measure(|| Box::new(0_u8)).1 != 0
     }
 }
 

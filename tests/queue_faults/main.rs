@@ -12,13 +12,13 @@ use qverify::evidence::FindingKind::{self, *};
 use qverify::evidence::{Check, Profile, Settings, Verdict};
 use qverify::queue::primitives::Std;
 use qverify::worker::{Target, serve_if_asked};
-use qverify::{Context, Copied, CountingAllocator, Model, Subject};
+use qverify::{Context, Copied, Model, Subject};
 
 use flawed::{Flawed, Integers};
 use racy::Racy;
 
-#[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
+// As in an adapter's program, where a block counts for more than was asked for.
+qverify::count_the_heap!();
 
 /// A subject, the end of the id of one of its checks, and what that check must find.
 type Case = (Subject, &'static str, Option<FindingKind>);

@@ -182,7 +182,7 @@ impl<'a> Interpreter<'a> {
         let (lane, now) = (self.lane, hooks.display_time());
         log.open(Call::open(lane, step, item, now));
         hooks.enter(step.op);
-        let outcome =
+        let mut outcome =
             panic::catch_unwind(AssertUnwindSafe(|| call(self))).unwrap_or_else(|payload| {
                 if Ledger::has_panicked() {
                     Outcome::Unwound
@@ -190,7 +190,7 @@ impl<'a> Interpreter<'a> {
                     panic::resume_unwind(payload)
                 }
             });
-        let stamps = hooks.leave(&outcome);
+        let stamps = hooks.leave(&mut outcome);
         log.complete(lane, outcome, stamps);
     }
 }

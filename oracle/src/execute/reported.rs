@@ -96,7 +96,7 @@ impl<S: Scheduler> CallHooks for Reporter<'_, S> {
 
     fn enter(&self, _op: Op) {}
 
-    fn leave(&self, _outcome: &Outcome) -> (u64, u64) {
+    fn leave(&self, _outcome: &mut Outcome) -> (u64, u64) {
         (0, 0)
     }
 

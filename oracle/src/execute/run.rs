@@ -14,8 +14,8 @@ pub trait CallHooks {
     /// Called just before a call.
     fn enter(&self, op: Op);
 
-    /// Called just after it; returns its start and end stamps.
-    fn leave(&self, outcome: &Outcome) -> (u64, u64);
+    /// Called just after it; returns its start and end stamps. It may replace the outcome by a copy.
+    fn leave(&self, outcome: &mut Outcome) -> (u64, u64);
 
     /// The clock that timed calls go by.
     fn clock(&self) -> Duration;

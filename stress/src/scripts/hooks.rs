@@ -159,12 +159,14 @@ impl CallHooks for ThreadHooks<'_> {
         self.start.set(self.stamp());
     }
 
-    fn leave(&self, outcome: &Outcome) -> (u64, u64) {
+    fn leave(&self, outcome: &mut Outcome) -> (u64, u64) {
         let end = self.stamp();
-        let record = if let Outcome::Items(items) = outcome { size_of_val(&**items) } else { 0 };
+        // The record of the items is ours, and only its free shows how the allocator counted it.
+        let (copy, copy_bytes) = CountingAllocator::measure(|| outcome.clone());
+        *outcome = copy;
         let grown = CountingAllocator::balance()
             .wrapping_sub(self.balance_at_start.get())
-            .wrapping_sub(record);
+            .wrapping_sub(copy_bytes);
         self.heap_bytes.set(self.heap_bytes.get() + grown as isize);
         CALLING_LANE.set(None);
         (self.start.get(), end)
