@@ -23,6 +23,8 @@ struct QueueEffects<'a> {
     /// The effects whose results are not judged in this search, in rising order.
     ignored: Vec<usize>,
     setting: Setting<'a>,
+    /// Whether a cancelled future may have had its effect.
+    has_optional_effects: bool,
 }
 
 /// How many copies of a small state the searches of a run with this many calls may make.
@@ -43,11 +45,18 @@ pub(super) fn linearize(
     let linearizer = Linearizer::new(effects.iter().map(interval));
     let setting = Setting::new(script, contract);
     let mut search = |ignored| {
-        let queue = &mut QueueEffects { effects: &effects, precedence, ignored, setting };
+        let queue = &mut QueueEffects {
+            effects: &effects,
+            precedence,
+            ignored,
+            setting,
+            has_optional_effects: true,
+        };
         match linearizer.run(queue, Model::new(script), budget) {
             Answer::Possible => Ok(()),
             Answer::OutOfBudget => Err(Objection::OutOfBudget),
             Answer::Impossible(effect) => {
+                let effect = queue.culprit(effect, &linearizer, Model::new(script), *budget);
                 let model = linearizer.state_before(effect, queue, Model::new(script));
                 Err(explain(calls, &effects[effect], &model, &setting).into())
             }
@@ -71,6 +80,27 @@ pub(super) fn linearize(
 }
 
 impl QueueEffects<'_> {
+    /// The effect to blame, where no order gets past `impossible`. A future that is never woken can be
+    /// explained away by a cancelled push that took the room, until a later call finds no such item.
+    fn culprit(
+        &mut self,
+        impossible: usize,
+        linearizer: &Linearizer,
+        initial: Model,
+        mut budget: u64,
+    ) -> usize {
+        if self.effects.iter().any(|effect| effect.is_optional) {
+            self.has_optional_effects = false;
+            if let Answer::Impossible(effect) = linearizer.run(self, initial, &mut budget)
+                && matches!(self.effects[effect].action, Action::Asleep(_))
+            {
+                return effect;
+            }
+            self.has_optional_effects = true;
+        }
+        impossible
+    }
+
     /// Whether the order of the calls lets a due effect happen now.
     fn may_come_next(&self, index: usize, Progress { open, due }: Progress<'_>) -> bool {
         let effect = &self.effects[index];
@@ -83,7 +113,8 @@ impl QueueEffects<'_> {
                 !self.precedence.precedes(effect.last_call, other.first_call)
             }
         };
-        !effect.after.is_some_and(is_due)
+        (self.has_optional_effects || !effect.is_optional)
+            && !effect.after.is_some_and(is_due)
             && effect.before.is_none_or(is_due)
             && (self.precedence.is_real_time || open.iter().all(is_in_order))
     }

@@ -152,6 +152,23 @@ fn a_cancelled_pop_loses_an_item_only_where_the_contract_says_so() {
 }
 
 #[test]
+fn a_wake_up_that_is_lost_on_a_cancelled_push_is_not_blamed_on_a_later_call() {
+    let calls = [
+        (P, TRY_PUSH, Outcome::Done),
+        (P, Op::StartPush, Outcome::Done),
+        (P, Op::Poll, Outcome::Pending),
+        (Producer(1), Op::StartPush, Outcome::Done),
+        (Producer(1), Op::Poll, Outcome::Pending),
+        (C, TRY_POP, item(1)),
+        (P, Op::Release, Outcome::Done),
+        (Producer(1), Op::Settle, Outcome::Asleep),
+        (C, TRY_POP, Outcome::Empty),
+        (Producer(1), Op::Release, Outcome::Done),
+    ];
+    assert_eq!(broken(1, STRICT, &calls), Some(FindingKind::LostWakeUp));
+}
+
+#[test]
 fn a_waiting_pop_adds_no_room() {
     let calls = [
         (C, Op::StartPop, Outcome::Done),
