@@ -53,6 +53,8 @@ fn the_explorer_finds_each_kind_of_fault_and_says_what_it_cannot_control() {
         let check = named(&checks, &format!("model-check/{family}/explorer"));
         assert!(kinds.iter().any(|kind| check["findings"][0]["kind"] == *kind), "{check}");
     }
+    let stuck = &named(&checks, "model-check/lost-wake-up/waiting/explorer")["findings"][0];
+    assert!(stuck["message"].as_str().unwrap().contains(" in c0.pop()"), "{stuck}");
     for subject in ["sound", "raw-futex"] {
         assert_eq!(
             named(&checks, &format!("model-check/{subject}/transfer/explorer"))["complete"],

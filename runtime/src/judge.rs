@@ -60,6 +60,11 @@ pub trait Judge {
     fn label(&self, call: &Call<'_>) -> String {
         format!("call {}", call.id)
     }
+
+    /// The same for a call that has not returned, in a sentence.
+    fn invocation(&self, call: &Call<'_>) -> String {
+        self.label(call)
+    }
 }
 
 /// Accepts every execution, for a guest that asserts what it needs to itself.

@@ -57,6 +57,10 @@ impl Judge for QueueJudge<'_> {
     fn label(&self, call: &Call<'_>) -> String {
         queue_call(call).map_or_else(|| "a call".to_owned(), |call| call.to_string())
     }
+
+    fn invocation(&self, call: &Call<'_>) -> String {
+        queue_call(call).map_or_else(|| "a call".to_owned(), |call| call.invocation())
+    }
 }
 
 pub(super) struct ObjectJudge<'a> {

@@ -11,7 +11,7 @@ use self::steps::Remark;
 use crate::Judge;
 use crate::execution::{Crash, Fault, Notes, Panic, Touch, Transcript};
 use crate::loaded::{Flaw, Leak};
-use crate::symbols::Symbols;
+use crate::symbols::{Author, Symbols};
 
 /// The most waiting threads that a message names.
 const MOST_NAMED: usize = 6;
@@ -186,14 +186,29 @@ impl Explainer<'_> {
     }
 
     fn stuck(&self, remarks: &mut Vec<Remark>) -> String {
-        let mut parts = Vec::new();
+        let (mut parts, calls) = (Vec::new(), &self.transcript.calls);
+        // Where calls are marked, a thread that is in none only waits for the others to end.
+        let has_open_calls = calls.iter().any(|call| call.result.is_none());
         for (thread, backtrace) in &self.notes.waiting {
             let verb = if self.transcript.spinners.contains(thread) { "spins" } else { "waits" };
-            parts.push(format!(
-                "{} {verb} at {}",
-                thread_name(*thread),
-                self.symbols.describe(backtrace)
-            ));
+            let (name, place) = (thread_name(*thread), self.symbols.describe(backtrace));
+            match calls.iter().rposition(|call| call.thread == *thread && call.result.is_none()) {
+                Some(call) => {
+                    let mut part =
+                        format!("{name} in {}", self.judge.invocation(&self.transcript.call(call)));
+                    if self
+                        .symbols
+                        .frames(backtrace)
+                        .iter()
+                        .any(|it| it.author >= Author::Dependency)
+                    {
+                        part += &format!(", which {verb} at {place}");
+                    }
+                    parts.push(part);
+                }
+                None if has_open_calls => {}
+                None => parts.push(format!("{name} {verb} at {place}")),
+            }
             remarks.push(Remark::at_the_end(*thread, format!("{verb} for ever"), backtrace));
         }
         if parts.len() > MOST_NAMED {
@@ -202,7 +217,8 @@ impl Explainer<'_> {
         }
         let mut message = "no thread can go on".to_owned();
         if !parts.is_empty() {
-            message = format!("{message}: {}", parts.join("; "));
+            let lead = if has_open_calls { "; stuck:" } else { ":" };
+            message = format!("{message}{lead} {}", parts.join("; "));
         }
         if let Some(panic) = self.cause_of_panic() {
             message = format!("{message}. Before that, {}", self.panic(panic, remarks));
