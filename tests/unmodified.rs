@@ -39,13 +39,14 @@ fn the_explorer_finds_each_kind_of_fault_and_says_what_it_cannot_control() {
     for check in checks.iter().filter(|check| check["id"].as_str().unwrap().contains("/sound/")) {
         assert_eq!(check["verdict"], "pass", "{check}");
     }
-    let faults: [(&str, &[&str]); 7] = [
+    let faults: [(&str, &[&str]); 8] = [
         ("relaxed-publish/transfer", &["data-race"]),
         // The late read races with the free in the schedules in which it does not follow it.
         ("use-after-free/hang-up", &["use-after-free", "data-race"]),
         ("double-free/transfer", &["double-free"]),
         ("leak/hang-up", &["heap-leak", "leaked"]),
         ("lost-wake-up/waiting", &["deadlock"]),
+        ("bare-park/waiting", &["false-empty"]),
         ("livelock/waiting", &["livelock"]),
         ("null-pointer/transfer", &["null-pointer"]),
     ];
@@ -55,6 +56,8 @@ fn the_explorer_finds_each_kind_of_fault_and_says_what_it_cannot_control() {
     }
     let stuck = &named(&checks, "model-check/lost-wake-up/waiting/explorer")["findings"][0];
     assert!(stuck["message"].as_str().unwrap().contains(" in c0.pop()"), "{stuck}");
+    let parked = &named(&checks, "model-check/bare-park/waiting/explorer")["findings"][0];
+    assert!(parked["timeline"].to_string().contains("wakes spuriously"), "{parked}");
     for subject in ["sound", "raw-futex"] {
         assert_eq!(
             named(&checks, &format!("model-check/{subject}/transfer/explorer"))["complete"],

@@ -21,6 +21,9 @@ pub struct Setup {
     /// Whether the first panic of any thread is a fault, whoever might catch it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fails_at_a_panic: bool,
+    /// Whether `thread::park` may return with no `unpark`, as it does for a caller that holds a token.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub parks_end_spuriously: bool,
     /// How many blocks an execution may leak. With no number, a leak is a fault only if it depends on
     /// the schedule.
     #[serde(default, skip_serializing_if = "Option::is_none")]

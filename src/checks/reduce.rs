@@ -90,10 +90,7 @@ impl Reducer<'_> {
     /// A worker runs many scripts, so one may fail by what an earlier one did to its memory.
     fn as_found(&mut self, mut failure: Failure) -> Failure {
         self.worker.restart();
-        if self.kind != FindingKind::Hang
-            && failure.work.is_deterministic()
-            && self.attempt(&failure.work).is_none()
-        {
+        if failure.work.is_deterministic() && self.attempt(&failure.work).is_none() {
             failure.finding.message += "; these calls do not fail like this in a fresh process, \
                 so earlier ones may have damaged memory or left state behind";
         }

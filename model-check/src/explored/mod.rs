@@ -125,6 +125,7 @@ impl Explorer {
             input,
             stall_ns: u64::MAX,
             endless_timeout_ns,
+            parks_end_spuriously: true,
             allowed_leaks,
             weakening,
             ..Setup::default()

@@ -95,7 +95,7 @@ impl Package {
         let levels = OPTIMISATION.iter().flat_map(|(level, crates)| {
             crates.split_whitespace().map(move |name| format!("package.{name}.opt-level={level}"))
         });
-        let profile = PROFILE.split(' ').map(str::to_owned).into_iter().chain(levels);
+        let profile = PROFILE.split(' ').map(str::to_owned).chain(levels);
         let settings = profile.map(|setting| format!("--config=profile.qverify.{setting}"));
         let executable = self.build_executable("qverify", settings)?;
         Ok(Program { package: self, executable, twin: Instrumented::Unneeded })

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize, fence};
 use std::sync::{Condvar, Mutex};
+use std::thread::{self, Thread};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fault {
@@ -18,6 +19,8 @@ pub enum Fault {
     Leak,
     /// A push notifies without taking the lock.
     LostWakeUp,
+    /// A blocking pop trusts that `park` returns only after its `unpark`.
+    BarePark,
     /// A blocking pop spins on a copy of the flag.
     Livelock,
     /// A pop that finds nothing follows a null pointer.
@@ -30,7 +33,7 @@ struct Inner<T> {
     item: UnsafeCell<Option<T>>,
     is_full: AtomicBool,
     owners: AtomicUsize,
-    sleep: (Mutex<()>, Condvar),
+    sleep: (Mutex<Option<Thread>>, Condvar),
 }
 
 pub struct Mailbox<T>(NonNull<Inner<T>>, Fault);
@@ -83,7 +86,7 @@ impl<T> Mailbox<T> {
         unsafe { *inner.item.get() = Some(item) };
         publish(&inner.is_full, self.1);
         if self.1 != Fault::LostWakeUp {
-            drop(inner.sleep.0.lock());
+            inner.sleep.0.lock().unwrap().take().inspect(Thread::unpark);
         }
         inner.sleep.1.notify_one();
         Ok(())
@@ -113,8 +116,14 @@ impl<T> Mailbox<T> {
             inner.owners.load(Relaxed);
             std::hint::spin_loop();
         }
-        let lock = inner.sleep.0.lock().unwrap();
-        drop(inner.sleep.1.wait_while(lock, |()| !inner.is_full.load(Relaxed)));
+        let mut lock = inner.sleep.0.lock().unwrap();
+        if self.1 == Fault::BarePark && !inner.is_full.load(Relaxed) {
+            *lock = Some(thread::current());
+            drop(lock);
+            thread::park();
+        } else {
+            drop(inner.sleep.1.wait_while(lock, |_| !inner.is_full.load(Relaxed)));
+        }
         self.try_pop()
     }
 }

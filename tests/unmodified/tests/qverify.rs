@@ -37,6 +37,7 @@ adapters!(
     DoubleFree: DoubleFree,
     Leak: Leak,
     LostWakeUp: LostWakeUp,
+    BarePark: BarePark,
     Livelock: Livelock,
     NullPointer: NullPointer,
     UnknownAssembly: UnknownAssembly,

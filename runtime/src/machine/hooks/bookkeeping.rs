@@ -56,6 +56,11 @@ pub(super) fn model(
             (life.just_loaded, life.awaited_once, life.skips_futex) = (None, Some(location), true);
             Ok(expected)
         }),
+        (Role::Park, _)
+            if with(|machine| machine.setup.parks_end_spuriously) && futex::wakes_spuriously() =>
+        {
+            NOTIFIED
+        }
         (Role::Park, _) => take(address, how, NOTIFIED, EMPTY),
         (Role::CondvarWait, _) => futex::join_queue(address),
         (Role::FutexCheck, _) => with(|machine| {

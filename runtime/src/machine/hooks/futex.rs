@@ -158,7 +158,7 @@ fn enqueue_if_unchanged(address: usize, expected: u32) -> bool {
     })
 }
 
-fn wakes_spuriously() -> bool {
+pub(super) fn wakes_spuriously() -> bool {
     if with(|machine| {
         machine.is_exhaustive && machine.thread().life.spurious_wakes == SPURIOUS_WAKES
     }) {
