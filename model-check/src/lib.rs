@@ -46,7 +46,7 @@ mod rt;
 mod script;
 mod search;
 
-pub use explored::{Exploration, Explorer};
+pub use explored::{Exploration, Explorer, Ignored};
 pub use model::Model;
 pub use rt::{Mutation, ordering_use, progress};
 pub use runtime::{Budget, IS_SUPPORTED as HAS_EXPLORER, Mode};

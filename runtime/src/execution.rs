@@ -24,6 +24,9 @@ pub struct Setup {
     /// Whether `thread::park` may return with no `unpark`, as it does for a caller that holds a token.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub parks_end_spuriously: bool,
+    /// Whether sampled executions are sequentially consistent, with no stale load.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_sequentially_consistent: bool,
     /// How many blocks an execution may leak. With no number, a leak is a fault only if it depends on
     /// the schedule.
     #[serde(default, skip_serializing_if = "Option::is_none")]

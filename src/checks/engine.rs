@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use evidence::{Engine, Settings};
-use model_check::Search;
+use model_check::{Exploration, Ignored, Search};
 use oracle::generate::{Family, Size};
 use oracle::{ItemKind, Script, Subject};
 use stress::StressBudget;
@@ -81,6 +81,13 @@ pub(super) fn family_work(
 }
 
 impl Method {
+    pub(super) fn ignoring(self, ignored: Ignored) -> Self {
+        match self {
+            Self::Explorer(exploration) => Self::Explorer(Exploration { ignored, ..exploration }),
+            Self::Threads(_) | Self::Model(_) => self,
+        }
+    }
+
     pub(super) fn with_hang_timeout_ms(self, hang_timeout_ms: u64) -> Self {
         match self {
             Self::Threads(budget) => Self::Threads(StressBudget { hang_timeout_ms, ..budget }),

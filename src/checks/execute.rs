@@ -56,7 +56,7 @@ fn absorb(check: &mut Check, work: &WorkItem, result: SearchResult) -> Option<Fa
 
 /// The first failure of each kind. A fault that many scripts show would hide a rarer one, so the
 /// search goes on for as long as failing is cheap: with no race on real threads, and short of a hang.
-fn failures(target: &Target, mut work_items: &[WorkItem], check: &mut Check) -> Vec<Failure> {
+fn failures(target: &Target, work_items: &[WorkItem], check: &mut Check) -> Vec<Failure> {
     const MOST_KINDS: usize = 3;
     /// Each costs a new worker.
     const MOST_FAILURES: usize = 100;
@@ -65,8 +65,18 @@ fn failures(target: &Target, mut work_items: &[WorkItem], check: &mut Check) -> 
     let is_explored =
         matches!(work_items.first().and_then(WorkItem::method), Some(Method::Explorer(_)));
     let mut failures: Vec<Failure> = Vec::new();
+    let mut rest = work_items.to_vec();
     for _ in 0..if is_explored { MOST_EXPLORED_FAILURES } else { MOST_FAILURES } {
-        let Some(failure) = next_failure(target, &mut work_items, check) else { break };
+        let mut left = &rest[..];
+        let Some(failure) = next_failure(target, &mut left, check) else { break };
+        let failed = rest.len() - left.len() - 1;
+        if failure.look_past(&mut rest[failed..]) {
+            rest.drain(..failed);
+            // It is about to be counted again.
+            check.counts.get_mut("scripts").into_iter().for_each(|scripts| *scripts -= 1);
+        } else {
+            rest.drain(..=failed);
+        }
         let is_cheap = failure.finding.kind != FindingKind::Hang && failure.work.is_deterministic();
         if failures.iter().all(|known| known.class() != failure.class()) {
             failures.push(failure);

@@ -1,9 +1,10 @@
 use evidence::{Finding, FindingKind};
+use model_check::{Exploration, Ignored};
 use oracle::execute::plan;
 use oracle::{Allowance, End};
 use serde::{Deserialize, Serialize};
 
-use crate::worker::WorkItem;
+use crate::worker::{Method, WorkItem};
 
 /// What reproduces a finding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +51,26 @@ impl Failure {
         (kind.clone(), *after_stale_load, places)
     }
 
+    /// Has the explorer ignore failures like this one in these work items, and says whether it can.
+    pub(super) fn look_past(&self, work_items: &mut [WorkItem]) -> bool {
+        let Some(Method::Explorer(Exploration { ignored: before, .. })) = self.work.method() else {
+            return false;
+        };
+        let ignored = match self.finding.kind {
+            FindingKind::HeapLeak => Ignored { leaks: true, ..before },
+            _ => Ignored {
+                stale_loads: before.stale_loads || self.finding.after_stale_load,
+                ..before
+            },
+        };
+        for work in work_items {
+            if let Some(method) = work.method() {
+                *work = work.clone().with_method(method.ignoring(ignored));
+            }
+        }
+        ignored != before
+    }
+
     /// The allowances under which the run that failed is right, if there are any.
     pub(super) fn allowances(&self) -> Vec<Allowance> {
         let is_named =
@@ -68,6 +89,22 @@ impl Failure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_leak_and_a_stale_load_are_each_looked_past_once() {
+        let method = crate::checks::explorer::within(1, 0);
+        let mut rest = [WorkItem::Program(method)];
+        let mut looks_past = |kind, after_stale_load| {
+            let finding = Finding { after_stale_load, ..Finding::new(kind, "") };
+            Failure { work: rest[0].clone(), finding }.look_past(&mut rest)
+        };
+        assert!(!looks_past(FindingKind::Deadlock, false));
+        assert!(looks_past(FindingKind::HeapLeak, false));
+        assert!(looks_past(FindingKind::Deadlock, true));
+        assert!(!looks_past(FindingKind::Deadlock, true));
+        let both = Ignored { leaks: true, stale_loads: true };
+        assert_eq!(rest[0].method(), Some(method.ignoring(both)));
+    }
 
     #[test]
     fn a_race_is_known_by_its_two_places_whichever_thread_came_first() {

@@ -103,7 +103,9 @@ impl Reducer<'_> {
                 race_us: budget.race_us.max(LEAST_RACE_US),
                 ..budget
             }),
-            Method::Explorer(exploration) => explorer::within(SHRINKING_MS, exploration.seed),
+            Method::Explorer(exploration) => {
+                explorer::within(SHRINKING_MS, exploration.seed).ignoring(exploration.ignored)
+            }
             Method::Model(_) => method,
         };
         let is_known = self.kind == FindingKind::Hang && hangs::are_known();

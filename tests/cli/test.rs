@@ -108,7 +108,7 @@ fn what_cannot_be_controlled_makes_only_that_test_inconclusive() {
         ("the file Cargo.toml", "fs::read"),
         ("`rand`", "    rand()"),
         ("`socketpair`", "pair()"),
-        ("a stack of more than 64 MiB", "fn dive"),
+        ("a stack of more than 64 MiB", "dive(depth - 1)"),
         ("lock inc", "asm!"),
     ];
     for (check, (call, line)) in checks.iter().zip(expected) {

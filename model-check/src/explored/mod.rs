@@ -32,6 +32,19 @@ pub struct Exploration {
     pub mode: Mode,
     /// How many.
     pub budget: Budget,
+    /// The faults that it looks past.
+    #[serde(default)]
+    pub ignored: Ignored,
+}
+
+/// Kinds of fault that have been found already. Most executions of a script may show one of these, and
+/// a search ends at its first fault, so they would hide a rarer and graver one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ignored {
+    /// Blocks that nothing can reach.
+    pub leaks: bool,
+    /// Those that need a stale load. The search then only samples.
+    pub stale_loads: bool,
 }
 
 impl Exploration {
@@ -108,7 +121,7 @@ impl Explorer {
     fn search(
         &mut self,
         input: Vec<u8>,
-        Exploration { seed, mode, budget }: Exploration,
+        Exploration { seed, mode, budget, ignored }: Exploration,
         mutation: Mutation,
         judge: &mut dyn Judge,
     ) -> SearchResult {
@@ -119,17 +132,20 @@ impl Explorer {
             Mutation::None => None,
         };
         // The heap of code on `Model` is this process's own, which we cannot look through.
-        let allowed_leaks = Some(if self.is_instrumented { 0 } else { usize::MAX });
+        let allowed_leaks =
+            Some(if self.is_instrumented && !ignored.leaks { 0 } else { usize::MAX });
         let endless_timeout_ns = Some(crate::NEVER.as_nanos() as u64);
         let setup = Setup {
             input,
             stall_ns: u64::MAX,
             endless_timeout_ns,
             parks_end_spuriously: true,
+            is_sequentially_consistent: ignored.stale_loads,
             allowed_leaks,
             weakening,
             ..Setup::default()
         };
+        let mode = if ignored.stale_loads { Mode::Sample } else { mode };
         let search = Search { seed, lists_sites: true, ..Search::new(setup, mode, budget) };
         let outcome = search.run(&mut InProcess { guest: &mut self.guest, judge });
 

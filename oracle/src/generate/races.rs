@@ -111,13 +111,13 @@ pub(super) fn waiting(generator: &mut Generator<'_>) {
             generator.race(capacity, full, &[(P, &[push]), (P1, &[push]), (C, &[pop, pop])]);
         }
     }
-    if generator.scripts.is_empty() {
+    if generator.scripts.iter().all(|script| script.before.is_empty()) {
         waiting_for_a_try(generator);
     }
 }
 
-/// Where only one side can wait, and the other's tries may fail for no reason, it takes a close or a
-/// hang-up to be sure that the wait ends.
+/// Where tries may fail for no reason, or slots may be skipped, it takes a close or a hang-up to be
+/// sure that a wait ends.
 fn waiting_for_a_try(generator: &mut Generator<'_>) {
     for (capacity, full) in generator.small_capacities() {
         for (wait, end) in ENDLESS.into_iter().flat_map(|it| [(it, Op::Drop), (it, Op::Close)]) {

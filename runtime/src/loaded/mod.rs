@@ -206,8 +206,12 @@ impl Working<'_> {
         Ok(())
     }
 
+    fn random(&self, first_seed: u64) -> Random {
+        Random::new(first_seed, !self.job.setup.is_sequentially_consistent)
+    }
+
     fn sample(&mut self, first_seed: u64, count: u64) -> Result<(), Stop> {
-        let mut explorer = Explorer::new(Random::new(first_seed, true));
+        let mut explorer = Explorer::new(self.random(first_seed));
         while self.tally.executions < count && self.has_work_left() && self.begin(&mut explorer) {
             let seed = first_seed.wrapping_add(self.tally.executions);
             self.step(&mut explorer, |_| Schedule::Seed(seed)).map_err(|stop| match stop {
@@ -273,7 +277,7 @@ impl Working<'_> {
     /// Runs a schedule, and gives its execution.
     fn replay(&mut self, schedule: &Schedule, is_traced: bool) -> (Box<Explorer>, Verdict, Notes) {
         let mut explorer: Box<Explorer> = match schedule.clone() {
-            Schedule::Seed(seed) => Box::new(Explorer::new(Random::new(seed, true))),
+            Schedule::Seed(seed) => Box::new(Explorer::new(self.random(seed))),
             Schedule::Steps(steps) => Box::new(Explorer::new(Replay::new(steps))),
             Schedule::Exhaustive { script, .. } => {
                 Box::new(Explorer::new(Exhaustive::of(vec![script])))
