@@ -47,6 +47,16 @@ impl Generator<'_> {
     }
 }
 
+/// Each batch call that does not wait, against the other side's batch call or else its plain one.
+fn batch_pairs(subject: &Subject) -> Vec<(Op, Op)> {
+    let pops = [Op::PopBatch(2), Op::PopInto { most: 2, kept: 1, wait: Wait::No }, Op::Discard(2)];
+    let mut pops: Vec<Op> = pops.into_iter().filter(|&op| subject.offers(C.side(), op)).collect();
+    let push = Op::PushBatch { items: 2, spare: 0 };
+    let has_push = subject.offers(P.side(), push);
+    pops.extend((has_push && pops.is_empty()).then_some(TRY_POP));
+    pops.into_iter().map(|pop| (if has_push { push } else { TRY_PUSH }, pop)).collect()
+}
+
 pub(super) fn transfer(generator: &mut Generator<'_>) {
     for (capacity, full) in generator.small_capacities() {
         let calls = full.min(2) + 1;
@@ -66,12 +76,9 @@ pub(super) fn transfer(generator: &mut Generator<'_>) {
                 items,
                 &[(P, &[Op::Overwrite, Op::Overwrite]), (C, &[TRY_POP, TRY_POP])],
             );
-            let batch = Op::PushBatch { items: 2, spare: 0 };
-            generator.race(
-                capacity,
-                items,
-                &[(P, &[batch, batch]), (C, &[Op::PopBatch(2), Op::PopBatch(2)])],
-            );
+            for (push, pop) in batch_pairs(generator.subject) {
+                generator.race(capacity, items, &[(P, &[push, push]), (C, &[pop, pop])]);
+            }
         }
     }
 }
