@@ -40,7 +40,9 @@ pub(crate) fn measure(session: &mut Session) {
             continue;
         };
         let way = if queue.waiting_mode() == Mode::Blocking { "blocking" } else { "polling" };
-        let [on_empty, on_full] = [pop, push].map(|share| format!("{:.1}%", share * 100.0));
+        let [on_empty, on_full] = [pop, push].map(|share| {
+            share.map_or("did not wait".to_owned(), |it| format!("{:.1}%", it * 100.0))
+        });
         idling.rows.push(vec![queue.name.to_owned(), way.to_owned(), on_empty, on_full]);
 
         let (mut cells, mut heap) = (vec![queue.name.to_owned()], Vec::new());
@@ -67,24 +69,24 @@ fn idle(
     queue: &Contestant,
     capacity: usize,
     time: Duration,
-) -> Result<([f64; 2], Account), Breakdown> {
+) -> Result<([Option<f64>; 2], Account), Breakdown> {
     let mode = queue.waiting_mode();
     let (mut sender, mut receiver) = (queue.open)(capacity);
     // The producer first keeps the consumer waiting for an item; the consumer then keeps the
     // producer waiting for room.
-    let producer: Job<(f64, Receipts)> = Box::new(move |signals| {
+    let producer: Job<(Option<f64>, Receipts)> = Box::new(move |signals| {
         let mut send = |id| sender.send(Call::Push(mode), id, signals);
         thread::sleep(time);
         // One for the consumer, and enough to fill the queue.
         for number in 0..=capacity as u64 {
             send(first_id(0) + number);
         }
-        let (_, share) = busy_share(|| send(END));
+        let (_, share) = busy_share(time, || send(END));
         (share, Receipts::default())
     });
     let consumer: Job<_> = Box::new(move |signals| {
         let mut taken = Receipts::default();
-        let (mut next, share) = busy_share(|| receiver.receive(mode, signals));
+        let (mut next, share) = busy_share(time, || receiver.receive(mode, signals));
         thread::sleep(time);
         while let Some(id) = next.filter(|&id| id != END) {
             taken.record(id);
@@ -97,9 +99,11 @@ fn idle(
     Ok(([push, pop], Account::settle(&[capacity as u64 + 1], &[taken], &[])))
 }
 
-/// What `call` returns, and the share of its time for which the thread was on a core.
-fn busy_share<R>(call: impl FnOnce() -> R) -> (R, f64) {
+/// What `call` returns, and the share of its time for which the thread was on a core. There is none if
+/// it did not wait for most of `time`, as when its thread got a core too late.
+fn busy_share<R>(time: Duration, call: impl FnOnce() -> R) -> (R, Option<f64>) {
     let (wall, processor) = (Instant::now(), ThreadTime::now());
     let result = call();
-    (result, processor.elapsed().as_secs_f64() / wall.elapsed().as_secs_f64().max(1e-9))
+    let (used, waited) = (processor.elapsed(), wall.elapsed());
+    (result, (waited > time / 2).then(|| used.div_duration_f64(waited)))
 }
