@@ -20,7 +20,8 @@ pub(super) fn method(
             (Mode::Auto, each(1_200.0), each(1_500.0).max(profile.pick(300, 10_000, 10_000)))
         }
         Size::Small => (Mode::Auto, each(1_200.0), each(1_500.0)),
-        Size::Large | Size::Long => (Mode::Sample, each(4_000.0), 0),
+        Size::Large => (Mode::Auto, each(4_000.0), each(1_000.0)),
+        Size::Long => (Mode::Sample, each(4_000.0), 0),
     };
     let samples = profile.pick(2_000, 20_000, 1_000_000);
     let budget =

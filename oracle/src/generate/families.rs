@@ -23,7 +23,7 @@ pub enum Size {
     Least,
     /// Up to three threads and a few calls. Every schedule within a bound can be tried.
     Small,
-    /// Four threads, or faults that take many preemptions. Schedules are sampled.
+    /// Four threads, or faults that take many preemptions. Only a simple queue's can all be covered.
     Large,
     /// The first thread makes one call, and the second hundreds. The schedules that matter stop the
     /// first at one of its steps, and let the second run to its end.
