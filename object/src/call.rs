@@ -75,6 +75,19 @@ impl<'a, M: Model, A: Arguments, R> Call<'a, M, A, R> {
         self
     }
 
+    /// Says whether a call that takes several steps can still return the result with this `Debug` text.
+    /// Without it, the judge tries every way in which the steps of such calls can interleave.
+    pub(crate) fn leads_to(
+        mut self,
+        leads_to: impl Fn(&M, A::Value, &str) -> bool + Shareable,
+    ) -> Self {
+        let arguments = self.arguments.clone();
+        self.first_phase().leads_to = Some(Box::new(move |state, mut numbers, result| {
+            leads_to(state.get(), arguments.value(&mut numbers), result)
+        }));
+        self
+    }
+
     fn alternatives(
         &self,
         outcomes: impl Fn(&M, A::Value) -> Vec<(Poll<R>, M)> + Shareable,

@@ -9,6 +9,7 @@ use std::task::Poll;
 use oracle::Specification;
 
 use crate::arguments::Numbers;
+use crate::record::Ending;
 
 /// The state of a sequential model, such as a `Vec` or a `BTreeMap`. A search copies states and
 /// remembers those that it has seen, so states that behave alike should be equal.
@@ -110,6 +111,8 @@ pub(crate) type Apply<R> = Box<dyn Fn(&mut State, Numbers) -> R + Send + Sync>;
 pub(crate) type Alternatives =
     Box<dyn Fn(&State, Numbers) -> Vec<(Poll<Expected>, State)> + Send + Sync>;
 
+pub(crate) type LeadsTo = Box<dyn Fn(&State, Numbers, &str) -> bool + Send + Sync>;
+
 /// A part of a call that takes effect at one instant. Most calls have one. A call that gives a
 /// guard has one to acquire and one to release, and perhaps more between them.
 pub(crate) struct Phase {
@@ -119,11 +122,19 @@ pub(crate) struct Phase {
     pub(crate) alternatives: Vec<Alternatives>,
     /// Further alternatives, for when another call overlaps this one.
     pub(crate) under_contention: Vec<Alternatives>,
+    /// Whether a call that has come to a state by a step of its own can still return a result.
+    pub(crate) leads_to: Option<LeadsTo>,
 }
 
 impl Phase {
     pub(crate) fn new(name: &'static str, apply: Apply<Poll<Expected>>) -> Arc<Self> {
-        Arc::new(Self { name, apply, alternatives: Vec::new(), under_contention: Vec::new() })
+        Arc::new(Self {
+            name,
+            apply,
+            alternatives: Vec::new(),
+            under_contention: Vec::new(),
+            leads_to: None,
+        })
     }
 
     /// A phase that returns `()` and changes nothing.
@@ -143,6 +154,16 @@ pub(crate) struct Invocation {
 impl Invocation {
     pub(crate) fn has_alternatives(&self) -> bool {
         self.alternatives().next().is_some()
+    }
+
+    /// Whether the call, which has taken a step to this state, may yet end as it did.
+    pub(crate) fn leads_to(&self, state: &State, ending: &Ending) -> bool {
+        match (&self.phase.leads_to, ending) {
+            (Some(leads_to), Ending::Returned(Expected::Text(text))) => {
+                leads_to(state, self.numbers, text)
+            }
+            _ => true,
+        }
     }
 
     fn alternatives(&self) -> impl Iterator<Item = &Alternatives> {

@@ -140,7 +140,11 @@ impl Calls<'_> {
         for (result, next) in state.outcomes(&call.invocation) {
             match (result, &call.ending) {
                 (Poll::Pending, Ending::Pending) => moves.push((Step::Last, next)),
-                (Poll::Pending, _) if next != *state => moves.push((Step::Partial, next)),
+                (Poll::Pending, ending)
+                    if next != *state && call.invocation.leads_to(&next, ending) =>
+                {
+                    moves.push((Step::Partial, next))
+                }
                 // A future that could finish may be pending. If it is not woken, its wait shows that.
                 (Poll::Ready(_), Ending::Pending) => moves.push((Step::Last, state.clone())),
                 (Poll::Ready(expected), Ending::Returned(result)) if agrees(&expected, result) => {

@@ -161,3 +161,17 @@ fn it_agrees_with_trying_every_order() {
     }
     assert!((100..1_900).contains(&accepted), "{accepted} of the histories are linearizable");
 }
+
+#[test]
+fn racing_batches_are_judged_by_their_results_and_not_in_every_interleaving() {
+    let deque = crate::kinds::Deque::fifo(|| ((), ())).push(|(), _| ());
+    let object: Object = deque.steal_batch(|()| crate::kinds::Steal::Empty).into();
+    let pushes = (0..40).map(|at| done("push", 2 * at, 2 * at + 1, "()")).collect::<Vec<_>>();
+    let steal = |values: std::ops::RangeInclusive<u32>| {
+        vec![done("steal_batch", 100, 101, &format!("Success({:?})", values.collect::<Vec<_>>()))]
+    };
+    let judged =
+        |second| violation(&object, &[pushes.clone(), steal(second), steal(1..=20)], false);
+    assert_eq!(judged(21..=40), None);
+    assert_eq!(judged(20..=40), Some(FindingKind::NotLinearizable));
+}

@@ -115,6 +115,11 @@ impl<O: Send + 'static, T: Clone + Send + 'static> Deque<O, T> {
         self.thief
             .call("steal_batch", Caller, object, Model::end_batch)
             .may_also(go_on)
+            .leads_to(|model, thief, result| {
+                let last = model.batches.get(&thief).and_then(|batch| batch.last());
+                let last = last.map(|value| format!("{value:?}"));
+                result.split(['[', ']', ',', ' ']).any(|value| Some(value) == last.as_deref())
+            })
             .under_contention(|model, thief| {
                 (!model.batches.contains_key(&thief)).then_some(Steal::Retry)
             });
