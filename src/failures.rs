@@ -109,6 +109,9 @@ pub fn package(saved: &SavedFailure, file: &Path) -> Option<PathBuf> {
     Some(folder.join(if folder.ends_with(FAILURES_FOLDER) { ".." } else { recorded }))
 }
 
+/// Why a failure that the explorer found has no verdict under `cargo test`, unless real threads show it.
+pub(crate) const NEEDS_THE_EXPLORER: &str = "it needs `qverify check`";
+
 /// The saved failure of a queue, an object or a program.
 #[derive(Clone, Debug)]
 pub struct Saved {
@@ -162,7 +165,7 @@ impl Saved {
         let mut work = self.recipe.work.clone();
         if !work.suits(target) {
             return Err(InputError::new(format!(
-                "'{}' does not offer these calls, or they would not end on it",
+                "'{}' does not offer these calls or this many handles, or the calls would not end on it",
                 self.target()
             )));
         }
@@ -172,14 +175,10 @@ impl Saved {
         {
             work = work.with_method(exploring_for(REPLAY_RACE_US / 1_000, 0));
         }
-        if !has_explorer && matches!(work.method(), Some(Method::Explorer(_))) {
+        let lacks_engine = !has_explorer && matches!(work.method(), Some(Method::Explorer(_)));
+        if lacks_engine {
             let budget = StressBudget { seed: 0, race_us, hang_timeout_ms: HANG_TIMEOUT_MS };
             work = work.with_method(Method::Threads(budget));
-            if !work.suits(target) {
-                return Err(InputError::new(
-                    "only the explorer can run these calls; use `qverify check`",
-                ));
-            }
         }
         if let WorkItem::Script { method: Method::Threads(budget), .. }
         | WorkItem::Scenario { method: Method::Threads(budget), .. }
@@ -189,7 +188,12 @@ impl Saved {
         }
         let mut check =
             Check::new(format!("replay of a saved {} failure", self.kind)).named(&self.check);
-        conclude(&mut check, &self.recipe, Worker::new(target).run(&work));
+        if work.suits(target) {
+            conclude(&mut check, &self.recipe, Worker::new(target).run(&work));
+        }
+        if lacks_engine && check.verdict != Verdict::Fail {
+            check.inconclusive(NEEDS_THE_EXPLORER);
+        }
         Ok(check)
     }
 }

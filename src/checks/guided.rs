@@ -17,7 +17,7 @@ use super::{canary, explorer};
 use crate::CheckDef;
 use crate::worker::{Target, WorkItem, Worker};
 
-const ABOUT: &str = "races are bred to reach the rarest atomics";
+const ABOUT: &str = "generated races aim at the atomics that other checks seldom reach";
 /// How often new races are bred from the best so far.
 const GENERATIONS: usize = 4;
 /// How many races are the best.

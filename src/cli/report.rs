@@ -9,7 +9,7 @@ const LIMIT_MIB: u64 = 512;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Saved reports, such as the report.json of each shard; - is standard input
+    /// Saved reports, such as each shard's report.json or its folder; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Show which counts rose since this earlier report
@@ -20,6 +20,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(Args { files, baseline, output }: Args) -> Result<Verdict, Error> {
+    let in_folder = |path: PathBuf| if path.is_dir() { path.join("report.json") } else { path };
+    let (files, baseline): (Vec<_>, _) =
+        (files.into_iter().map(in_folder).collect(), baseline.map(in_folder));
     let inputs: Vec<PathBuf> = files.iter().chain(&baseline).cloned().collect();
     match merge(&files, baseline.as_deref()) {
         Ok(report) => output.emit_sparing(&report, &inputs),

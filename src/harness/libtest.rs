@@ -11,7 +11,7 @@ use evidence::{Settings, Verdict};
 
 use super::arguments::{Arguments, HELP};
 use super::package::{Package, run_saved_first};
-use super::printer::print;
+use super::printer::{is_ignored, print};
 use crate::{Context, failures};
 
 /// libtest's exit status for a failure of any kind.
@@ -51,6 +51,7 @@ fn try_run(package: &Package) -> Result<Verdict, Box<dyn Error>> {
     printer.started(entries.len());
     let context = Context { settings, deliveries: Context::DELIVERIES };
     let mut failed = run_saved_first(&entries, &context, |check| printer.ended(check));
+    let ignored = failed.extract_if(.., |check| is_ignored(check)).count();
     failed.retain(|check| check.verdict != Verdict::Pass);
     let folder = package.folder.join("qverify-out").join("failures");
     for check in &mut failed {
@@ -58,11 +59,12 @@ fn try_run(package: &Package) -> Result<Verdict, Box<dyn Error>> {
             check.note(format!("it cannot be saved in {}: {cause}", folder.display()));
         }
     }
-    printer.finished(entries.len() - failed.len(), &failed, all - entries.len(), start.elapsed());
+    let counts = [entries.len() - failed.len() - ignored, ignored];
+    printer.finished(counts, &failed, all - entries.len(), start.elapsed());
     if !entries.is_empty() {
         eprintln!(
-            "note: the explorer did not run, so data races and weak memory orderings are largely \
-             unchecked. Run `qverify check` in this package for those."
+            "note: the explorer did not run, so rare schedules, data races and weak memory orderings \
+             are largely unchecked. Run `qverify check` in this package for those."
         );
     }
     Ok(failed.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Pass))

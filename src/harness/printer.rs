@@ -7,6 +7,12 @@ use evidence::{Check, Verdict};
 use serde_json::{Value, json};
 
 use super::FAILURES_FOLDER;
+use crate::failures::NEEDS_THE_EXPLORER;
+
+/// Whether the check says nothing under `cargo test`, and so neither passes nor fails.
+pub(super) fn is_ignored(check: &Check) -> bool {
+    check.notes.iter().any(|note| note == NEEDS_THE_EXPLORER)
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Printer {
@@ -35,6 +41,9 @@ impl Printer {
     pub(super) fn ended(self, check: &Check) {
         let (mark, word) = match check.verdict {
             Verdict::Pass => (".", "ok"),
+            Verdict::Inconclusive if is_ignored(check) => {
+                ("i", &*format!("ignored, {NEEDS_THE_EXPLORER}"))
+            }
             Verdict::Inconclusive => ("F", "FAILED (inconclusive)"),
             Verdict::Fail => ("F", "FAILED"),
         };
@@ -46,19 +55,31 @@ impl Printer {
                 // A failure's event waits until it has been saved, to hold the replay command.
                 if check.verdict == Verdict::Pass {
                     event("test", "ok", json!({ "name": check.id }));
+                } else if is_ignored(check) {
+                    event(
+                        "test",
+                        "ignored",
+                        json!({ "name": check.id, "message": NEEDS_THE_EXPLORER }),
+                    );
                 }
             }
         }
     }
 
-    pub(super) fn finished(self, passed: usize, failed: &[Check], filtered: usize, time: Duration) {
+    pub(super) fn finished(
+        self,
+        [passed, ignored]: [usize; 2],
+        failed: &[Check],
+        filtered: usize,
+        time: Duration,
+    ) {
         let (text, seconds) = (|check| reports::Text::default().check(check), time.as_secs_f64());
         if self == Self::Json {
             for check in failed {
                 event("test", "failed", json!({ "name": check.id, "stdout": text(check) }));
             }
             let counts = json!({
-                "passed": passed, "failed": failed.len(), "ignored": 0, "measured": 0,
+                "passed": passed, "failed": failed.len(), "ignored": ignored, "measured": 0,
                 "filtered_out": filtered, "exec_time": seconds,
             });
             return event("suite", if failed.is_empty() { "ok" } else { "failed" }, counts);
@@ -72,7 +93,7 @@ impl Printer {
             failed.iter().for_each(|check| print(&format!("    {}\n", check.id)));
         }
         print(&format!(
-            "\ntest result: {}. {passed} passed; {} failed; 0 ignored; 0 measured; \
+            "\ntest result: {}. {passed} passed; {} failed; {ignored} ignored; 0 measured; \
              {filtered} filtered out; finished in {seconds:.2}s\n\n",
             if failed.is_empty() { "ok" } else { "FAILED" },
             failed.len(),

@@ -38,7 +38,7 @@ pub(crate) fn deadlines(count: usize) -> String {
 /// What a fix leaves for the task or job that comes closest to its deadline, as a sentence.
 pub(crate) fn slack_left(who: &str, slack: Time, unit: TimeUnit) -> String {
     match slack {
-        0 => format!("That leaves {who} no slack."),
+        0 => format!("That leaves no slack for {who}."),
         _ => format!("That leaves {who}, the tightest, a slack of {}.", show(slack, unit)),
     }
 }

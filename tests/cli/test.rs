@@ -94,6 +94,29 @@ fn each_kind_of_fault_is_found_by_either_search_and_replays() {
 }
 
 #[test]
+fn a_replay_does_not_pass_a_fix_that_only_moves_the_fault() {
+    let source = |increment: &str| {
+        format!(
+            "use std::sync::atomic::{{AtomicU8, Ordering::SeqCst}};
+            #[test] fn count() {{
+                let count = AtomicU8::new(0);
+                std::thread::scope(|s| (0..2).for_each(|_| _ = s.spawn(|| {{ {increment}; }})));
+                assert_eq!(count.into_inner(), 2);
+            }}"
+        )
+    };
+    let lost = "count.store(count.load(SeqCst) + 1, SeqCst)";
+    let sandbox = package(&source(lost));
+    assert_eq!(test(&sandbox, &[]).0.status, 1);
+    let moved = format!("for _ in 0..9 {{ count.load(SeqCst); }} {lost}");
+    for (increment, status) in [(&*moved, 1), ("count.fetch_add(1, SeqCst)", 0)] {
+        sandbox.write("tests/it.rs", source(increment));
+        let run = sandbox.run(&["replay", "qverify-out/failures/test-it-count.json"]);
+        assert!(run.status == status && run.stdout.contains("searched again"), "{run:?}");
+    }
+}
+
+#[test]
 fn sampling_holds_up_a_short_call_for_all_of_a_long_thread() {
     let source = include_str!("fixtures/programs/held_up.rs");
     let (_, checks) = test(&package(source), &["--search", "sample"]);

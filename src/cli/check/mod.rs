@@ -25,7 +25,7 @@ pub(super) fn features_of(saved: &SavedFailure) -> CargoOptions {
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The folder of an adapter package, such as `qverify new` writes
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     /// Run only the checks whose id contains one of these
     #[arg(value_name = "FILTER")]
@@ -46,6 +46,7 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
     let Args { folder, filters, list, mutate, options, cargo } = args;
     options.jobs.apply()?;
     let package = Package::open(&folder, cargo)?;
+    eprintln!("Building the adapter. The first build takes a few minutes.");
     let mut program = package.build()?;
     let context = options.context();
     let mut ids = program.list(context.settings.profile)?;

@@ -128,7 +128,8 @@ pub(super) fn run(args: Args) -> Result<Verdict, Error> {
     args.options.report("test", run.all(&entries), selected, Some(&folder))
 }
 
-/// Runs a saved execution of a test again, in the package at `folder`.
+/// Runs a saved execution of a test again, in the package at `folder`. If that no longer fails, the
+/// code has changed and the fault may only have moved, so the test is searched afresh.
 pub(super) fn replay(saved: SavedTest, folder: &Path) -> Result<Check, Error> {
     let built = build(folder, &saved.build)?;
     let pool = Pool::default();
@@ -137,7 +138,15 @@ pub(super) fn replay(saved: SavedTest, folder: &Path) -> Result<Check, Error> {
     let test = test.ok_or_else(|| {
         Error::file(folder, format!("it has no {}", reports::visible(&saved.test)))
     })?;
-    Ok(tests.replay(test, saved.recipe, Budget::for_a_test(Profile::Deep)))
+    let setup = Setup { stall_ns: saved.recipe.setup.stall_ns, ..Setup::default() };
+    let replayed = tests.replay(test, saved.recipe, Budget::for_a_test(Profile::Deep));
+    if replayed.verdict == Verdict::Fail {
+        return Ok(replayed);
+    }
+    let search = Search::new(setup, Mode::Auto, Budget::for_a_test(Profile::Ci));
+    let mut check = tests.run(test, search, &|_| {});
+    check.note("the saved schedule no longer fails, so the test was searched again");
+    Ok(check)
 }
 
 /// The package's folder, and the filters. A first word that names no package is a filter, unless it

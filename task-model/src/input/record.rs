@@ -164,7 +164,7 @@ impl Record {
         let has_times = self.cells.iter().any(|cell| cell.heading.field.is_time());
         match &mut timing {
             None if !writes || has_times => {
-                return Err(self.fault(Field::Period, format!("{} has no period", name.text)));
+                return Err(self.fault(Field::Period, format!("{} has no period; give the least time between two of its jobs, or remove the row", name.text)));
             }
             // Steps that state times say what a job does when, and the masking comes before them.
             Some(_)

@@ -7,8 +7,7 @@ use super::fields::{Fields, Scalar};
 use super::{VERSION, scan};
 use crate::fifo::{Call, History, Op, Request};
 
-const HEADER: &str =
-    r#"the first line must be {"capacity": N}, or {"capacity": null} for an unbounded queue"#;
+const HEADER: &str = r#"the first line must be {"capacity": N}, or {"capacity": null} for an unbounded queue; for another object, give --object"#;
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a header in braces")]

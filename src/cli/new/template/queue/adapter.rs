@@ -27,6 +27,7 @@ impl<T: Item> Adapter<T> for Mine {
 
     // What else it can do: block, time out, close, await. Each brings its own checks.
     fn capabilities(can: &mut Capabilities<Self::Producer, Self::Consumer, T>) {
+        // With a single producer or a single consumer, delete that side's call.
         can.clone_producer(Arc::clone).clone_consumer(Arc::clone);
     }
 }
