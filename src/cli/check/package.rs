@@ -16,14 +16,15 @@ pub(super) const TARGET: &str = "qverify";
 /// link-time optimisation, or for size.
 const PROFILE: &str =
     r#"inherits="release" opt-level=1 lto="off" codegen-units=16 debug=false strip="debuginfo""#;
-/// The crates in which a check spends its time, and those that take long to build and hardly run.
+/// The crates in which a check spends its time, and those that take long to build and run little or
+/// not at all.
 const OPTIMISATION: [(u8, &str); 2] = [
     (3, "qverify-explorer qverify-runtime"),
     (
         0,
-        "qverify qverify-evidence qverify-history qverify-reports aho-corasick clojure-reader \
-        comfy-table miniz_oxide object regex-automata regex-syntax rustix ruzstd schemars \
-        tracing-subscriber",
+        "qverify qverify-evidence qverify-history qverify-reports aho-corasick bitvec clojure-reader \
+        comfy-table flate2 loom miniz_oxide object regex-automata regex-syntax rustix ruzstd schemars \
+        shuttle-engine shuttle-std tempfile tracing-subscriber twox-hash",
     ),
 ];
 
