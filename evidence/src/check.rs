@@ -1,5 +1,4 @@
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -27,7 +26,8 @@ pub const LOSS_CAUSES: [(&str, &str); 13] = [
 ];
 
 /// What one engine made of a planted fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Catch {
     /// The engine reported the fault.
@@ -39,7 +39,8 @@ pub enum Catch {
 }
 
 /// The result of one check.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Check {
     /// A path that starts with the check's suite, or the name of the file that was judged.
     pub id: String,

@@ -1,11 +1,11 @@
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{FindingKind, Timeline};
 
 /// One thing that went wrong.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Finding {
     /// The rule that was broken, in kebab case: `data-race`, `false-empty`, `deadline-miss`.
     pub kind: FindingKind,
@@ -60,7 +60,8 @@ impl Finding {
 }
 
 /// The file that `qverify replay` reads.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct SavedFailure {
     /// The version of this format: [`SavedFailure::FORMAT`].
     pub saved_failure: u32,

@@ -1,7 +1,5 @@
-use std::borrow::Cow;
 use std::fmt;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 macro_rules! kinds {
@@ -142,16 +140,17 @@ impl fmt::Display for FindingKind {
 }
 
 // Any string, since later releases add kinds.
-impl JsonSchema for FindingKind {
+#[cfg(feature = "schema")]
+impl schemars::JsonSchema for FindingKind {
     fn inline_schema() -> bool {
         true
     }
 
-    fn schema_name() -> Cow<'static, str> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         String::schema_name()
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
         String::json_schema(generator)
     }
 }

@@ -1,12 +1,12 @@
 use std::time::Duration;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::grouped;
 
 /// What the times of a [`Timeline`] or a chart count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum TimeUnit {
     /// Only the order matters, not the distance.
@@ -56,7 +56,8 @@ pub fn measured(time: Duration) -> String {
 }
 
 /// Who did what, and when: a lane for each thread or task.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Timeline {
     /// What it shows.
     pub title: String,
@@ -76,7 +77,8 @@ impl Timeline {
 }
 
 /// One call, job or instant on a [`Timeline`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Span {
     /// An index into [`Timeline::lanes`].
     pub lane: usize,

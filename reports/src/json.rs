@@ -12,6 +12,7 @@ pub fn json(report: &Report) -> String {
 }
 
 /// The JSON Schema of that document.
+#[cfg(feature = "files")]
 pub fn schema() -> String {
     format!("{:#}\n", schemars::schema_for!(Report).as_value())
 }

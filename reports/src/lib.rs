@@ -42,7 +42,9 @@ pub use baseline::baseline;
 pub use counts::csv;
 #[cfg(feature = "files")]
 pub use html::html;
-pub use json::{json, parse, schema};
+#[cfg(feature = "files")]
+pub use json::schema;
+pub use json::{json, parse};
 #[cfg(feature = "files")]
 pub use junit::junit;
 #[cfg(feature = "files")]

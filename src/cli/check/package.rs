@@ -15,7 +15,7 @@ pub(super) const TARGET: &str = "qverify";
 /// The profile of the test program. A package's own release profile may ask for minutes of
 /// link-time optimisation, or for size.
 const PROFILE: &str =
-    r#"inherits="release" opt-level=1 lto="off" codegen-units=16 debug=false strip="debuginfo""#;
+    r#"inherits="release" opt-level=1 lto="off" codegen-units=2 debug=false strip="debuginfo""#;
 /// The crates in which a check spends its time, and those that take long to build and run little or
 /// not at all.
 const OPTIMISATION: [(u8, &str); 2] = [
@@ -23,7 +23,7 @@ const OPTIMISATION: [(u8, &str); 2] = [
     (
         0,
         "qverify qverify-evidence qverify-history qverify-reports aho-corasick bitvec clojure-reader \
-        comfy-table flate2 loom miniz_oxide object regex-automata regex-syntax rustix ruzstd schemars \
+        comfy-table flate2 loom miniz_oxide object regex-automata regex-syntax rustix ruzstd \
         shuttle-engine shuttle-std tempfile tracing-subscriber twox-hash",
     ),
 ];
