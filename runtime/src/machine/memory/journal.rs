@@ -14,8 +14,9 @@ const REMEMBERED: usize = 128;
 const LARGEST_KEPT: usize = 4096;
 const KEPT_BYTES: usize = 16 * LARGEST_KEPT;
 
-/// What a write replaced.
+/// What a write replaced. A tag of a whole word keeps `Word` aligned, which makes it quick to store.
 #[derive(Clone, Copy, Default)]
+#[repr(usize)]
 enum Old {
     Word([u8; 8]),
     /// The bytes from this position on, in all that the journal has ever kept.
@@ -73,7 +74,7 @@ impl Journal {
         self.count
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::machine) fn before_write(&mut self, address: usize, size: usize) {
         let old = if size <= 8 && size.is_power_of_two() {
             Old::Word(peek(address, size).to_le_bytes())
@@ -83,6 +84,7 @@ impl Journal {
         self.push(Write { address, size, old });
     }
 
+    #[inline(never)]
     fn keep(&mut self, address: usize, size: usize) -> Old {
         if size > LARGEST_KEPT {
             return Old::Unknown;
