@@ -58,6 +58,10 @@ impl Clocks {
         self.times.clear();
     }
 
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.times.clone_from(&other.times);
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.times.len()
     }

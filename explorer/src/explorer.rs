@@ -68,7 +68,7 @@ impl<S: Strategy + ?Sized> Explorer<S> {
         run.live.clear();
         (run.current, run.now_ns, run.stall_left_ns, run.settled) =
             (ThreadId::MAIN, 0, stall_ns, 0);
-        run.has_stalled = false;
+        (run.has_stalled, run.set_up_choices) = (false, 0);
         self.add_thread(ThreadId::MAIN);
         self.strategy.begin()
     }
@@ -194,6 +194,10 @@ impl<S: Strategy + ?Sized> Explorer<S> {
     pub fn access(&mut self, access: &Access) -> Result<Accessed, End> {
         let pick = self.strategy.pick(&mut self.run, access)?;
         let run = &mut self.run;
+        if run.is_setting_up() {
+            let latest = run.graph.latest(access.location);
+            run.set_up_choices += usize::from(access.operation.may_fail_spuriously(latest));
+        }
         run.threads[run.current.index()].spurious_failures += u32::from(pick.spurious);
         let found = run.graph.store_aged(access.location, pick.age).value;
         let event = run.graph.add_access(run.current, access, pick);
@@ -244,6 +248,7 @@ impl<S: Strategy + ?Sized> Explorer<S> {
     /// The event of a choice among `options`, of which the first, 0, is the usual one.
     pub fn choose(&mut self, options: u32) -> u32 {
         let choice = self.strategy.choose(&self.run, options).min(options - 1);
+        self.run.set_up_choices += usize::from(self.run.is_setting_up() && options > 1);
         self.add(EventKind::Choice, choice);
         choice
     }

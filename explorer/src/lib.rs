@@ -40,6 +40,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod checkpoint;
 mod clock;
 mod explorer;
 mod graph;
@@ -52,6 +53,7 @@ mod strategy;
 mod tests;
 
 pub use access::{Access, Operation, Order, Pick};
+pub use checkpoint::Checkpoint;
 pub use clock::View;
 pub use explorer::{Accessed, End, Explorer};
 pub use graph::{Event, EventKind, Graph, Interleaving, Precedence, Store};

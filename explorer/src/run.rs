@@ -28,6 +28,7 @@ pub enum Spin {
     Stop,
 }
 
+#[derive(Clone)]
 pub(crate) struct Thread {
     pub(crate) wait: Wait,
     pub(crate) is_born: bool,
@@ -71,9 +72,27 @@ pub struct Run {
     pub(crate) has_stalled: bool,
     /// The number of events at the last wait for a deadline. Their stores have reached every thread.
     pub(crate) settled: usize,
+    /// How many steps of the set-up could have gone in an unusual way.
+    pub(crate) set_up_choices: usize,
 }
 
 impl Run {
+    /// Whether the main thread has yet to spawn another.
+    #[inline]
+    pub(crate) fn is_setting_up(&self) -> bool {
+        self.threads.len() == 1
+    }
+
+    /// Becomes a copy of the other, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.graph.copy_from(&other.graph);
+        self.threads.clone_from(&other.threads);
+        self.live.clone_from(&other.live);
+        (self.current, self.now_ns, self.settled) = (other.current, other.now_ns, other.settled);
+        (self.stall_left_ns, self.has_stalled) = (other.stall_left_ns, other.has_stalled);
+        self.set_up_choices = other.set_up_choices;
+    }
+
     /// Whether the thread can make its next event now.
     #[inline]
     pub(crate) fn is_ready(&self, id: ThreadId) -> bool {

@@ -218,6 +218,8 @@ pub(crate) struct Transcript {
     pub(crate) stderr: Vec<u8>,
     /// A measure of the time that it took, the same on every machine: about 10 ns each.
     pub(crate) work: u64,
+    /// How much of that a checkpoint spares. It is the same whether this execution made one or used one.
+    pub(crate) skippable_work: u64,
 }
 
 impl Transcript {
@@ -230,7 +232,21 @@ impl Transcript {
         self.marks.clear();
         self.spinners.clear();
         self.stderr.clear();
-        (self.has_long_delay, self.was_cut, self.work) = (false, false, 0);
+        (self.has_long_delay, self.was_cut) = (false, false);
+        (self.work, self.skippable_work) = (0, 0);
+    }
+
+    /// Becomes a copy of one that is under way, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.clear();
+        self.stdout.extend(&other.stdout);
+        self.output.extend(&other.output);
+        self.panics.extend_from_slice(&other.panics);
+        self.calls.extend_from_slice(&other.calls);
+        self.call_bytes.extend(&other.call_bytes);
+        self.marks.extend(&other.marks);
+        self.stderr.extend(&other.stderr);
+        (self.has_long_delay, self.work) = (other.has_long_delay, other.work);
     }
 
     /// The call with this index, with no times.

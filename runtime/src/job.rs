@@ -24,13 +24,22 @@ pub struct Job {
     pub(crate) longest_work: u64,
     /// Whether to report the atomic operations that the executions make.
     pub(crate) lists_sites: bool,
+    /// Whether it is its search's first. That one runs the set-up, and so reports its operations.
+    pub(crate) is_first: bool,
 }
 
 impl Job {
     /// One execution with nothing unusual in it, of which only the [output](Tally::output) is wanted.
     pub fn once(input: Vec<u8>) -> Self {
         let (setup, plan) = (Setup { input, ..Setup::default() }, Plan::Once);
-        Self { setup, plan, work: 1, longest_work: 1_000_000_000, lists_sites: false }
+        Self {
+            setup,
+            plan,
+            work: 1,
+            longest_work: 1_000_000_000,
+            lists_sites: false,
+            is_first: true,
+        }
     }
 }
 

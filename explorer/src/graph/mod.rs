@@ -227,6 +227,24 @@ impl Graph {
         (self.seq_cst_events, self.events_examined) = (0, 0);
     }
 
+    /// Becomes a copy of the other, in the memory that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.events.clone_from(&other.events);
+        self.stores.clone_from(&other.stores);
+        self.frontiers.clone_from(&other.frontiers);
+        self.clocks.copy_from(&other.clocks);
+        self.seq_cst_fences.clone_from(&other.seq_cst_fences);
+        self.location_count = other.location_count;
+        let count = self.locations.len().max(other.location_count);
+        self.locations.resize_with(count, Location::default);
+        for (own, other) in self.locations.iter_mut().zip(&other.locations[..other.location_count])
+        {
+            own.stores.clone_from(&other.stores);
+            (own.last_read, own.is_lock) = (other.last_read, other.is_lock);
+        }
+        (self.seq_cst_events, self.events_examined) = (other.seq_cst_events, other.events_examined);
+    }
+
     #[inline]
     pub(crate) fn location(&self, id: LocationId) -> &Location {
         &self.locations[id.index()]

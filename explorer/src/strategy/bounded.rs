@@ -52,6 +52,15 @@ impl Strategy for Bounded {
         self.decisions.last_mut().map(|last| last.taken += 1).is_some()
     }
 
+    fn skip_set_up(&mut self, choices: usize) -> bool {
+        let depth = if self.bound == 0 { 0 } else { choices };
+        let skips = self.decisions.get(..depth).is_some_and(|it| it.iter().all(|it| it.taken == 0));
+        if skips {
+            self.depth = depth;
+        }
+        skips
+    }
+
     fn next_thread(&mut self, run: &Run) -> Option<ThreadId> {
         let ready = run.ready_in_turn().count();
         if ready == 0 {

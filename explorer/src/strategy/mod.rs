@@ -17,6 +17,12 @@ pub trait Strategy {
     /// Gets ready for another execution, or says that there is none.
     fn begin(&mut self) -> bool;
 
+    /// Whether it takes the usual way at each of the set-up's `choices`. If so, it must now be as it
+    /// would be after them, whether or not it was asked to make them.
+    fn skip_set_up(&mut self, _choices: usize) -> bool {
+        false
+    }
+
     /// The thread that makes the next event, if any can.
     fn next_thread(&mut self, run: &Run) -> Option<ThreadId>;
 

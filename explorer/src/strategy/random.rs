@@ -19,6 +19,9 @@ const STEPS_AFTER_A_LOOP: u32 = 6;
 /// One in this many executions only holds threads up: see `Odds::held_up_within`.
 const HOLD_UPS: u64 = 5;
 
+/// One in this many may have spurious failures and wake-ups in its set-up. The others can skip that.
+const UNUSUAL_SET_UPS: u32 = 16;
+
 /// Samples executions. Each has its own seed, from which it also draws how to choose, because no
 /// one mix of switches and stale loads finds every kind of fault.
 pub struct Random {
@@ -57,6 +60,7 @@ struct Odds {
     held_up_within: u32,
     stale: u32,
     spurious: u32,
+    spurious_in_set_up: u32,
     early_deadline: u32,
 }
 
@@ -86,6 +90,11 @@ impl Random {
 
     fn one_of<const N: usize>(&mut self, values: [u32; N]) -> u32 {
         values[self.rng.usize(..N)]
+    }
+
+    fn is_spurious(&mut self, run: &Run) -> bool {
+        let Odds { spurious, spurious_in_set_up, .. } = self.odds;
+        self.one_in(if run.is_setting_up() { spurious_in_set_up } else { spurious })
     }
 
     fn demote(&mut self, thread: ThreadId) {
@@ -182,6 +191,7 @@ impl Strategy for Random {
             held_up_within: 0,
             stale: self.one_of([0, 2, 2, 4, 12]) * u32::from(self.weak_memory),
             spurious: self.one_of([0, 0, 4, 16]),
+            spurious_in_set_up: self.one_of([2, 4, 16]) * u32::from(self.one_in(UNUSUAL_SET_UPS)),
             early_deadline: self.one_of([0, 2, 8, 32]),
         };
         if self.next_seed.is_multiple_of(HOLD_UPS) {
@@ -200,8 +210,15 @@ impl Strategy for Random {
         true
     }
 
+    fn skip_set_up(&mut self, choices: usize) -> bool {
+        choices == 0 || self.odds.spurious_in_set_up == 0
+    }
+
     #[inline]
     fn next_thread(&mut self, run: &Run) -> Option<ThreadId> {
+        if run.is_setting_up() {
+            return run.is_ready(ThreadId::MAIN).then_some(ThreadId::MAIN);
+        }
         let usual = if self.odds.is_uniform {
             self.uniformly(run, |id| run.is_ready(id))
         } else {
@@ -218,10 +235,14 @@ impl Strategy for Random {
 
     #[inline]
     fn pick(&mut self, run: &mut Run, access: &Access) -> Result<Pick, End> {
+        if run.is_setting_up() {
+            let spurious = spurious_pick(run, access);
+            return Ok(spurious.filter(|_| self.is_spurious(run)).unwrap_or_default());
+        }
         if self.spinner == Some(run.current) && !self.one_in(4) {
             return Ok(Pick::default());
         }
-        if let Some(pick) = spurious_pick(run, access).filter(|_| self.one_in(self.odds.spurious)) {
+        if let Some(pick) = spurious_pick(run, access).filter(|_| self.is_spurious(run)) {
             return Ok(pick);
         }
         let mut pick = Pick::default();
@@ -236,12 +257,12 @@ impl Strategy for Random {
         Ok(pick)
     }
 
-    fn choose(&mut self, _run: &Run, options: u32) -> u32 {
-        if self.one_in(self.odds.spurious) { self.rng.u32(1..options) } else { 0 }
+    fn choose(&mut self, run: &Run, options: u32) -> u32 {
+        if self.is_spurious(run) { self.rng.u32(1..options) } else { 0 }
     }
 
     fn after_idle_turn(&mut self, run: &mut Run, _start: u32) -> Result<Spin, End> {
-        self.spinner = Some(run.current);
+        self.spinner = Some(run.current).filter(|_| !run.is_setting_up());
         Ok(Spin::Sleep)
     }
 }

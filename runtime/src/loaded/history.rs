@@ -163,22 +163,24 @@ impl Histories {
     }
 
     fn tabulate(&mut self, explorer: &Explorer, is_sequential: bool) {
-        let graph = explorer.graph();
+        let (graph, width) = (explorer.graph(), self.lanes.len());
         self.table.clear();
         for (own, lane) in self.lanes.iter().enumerate() {
             for (position, Placed { mark, after, .. }) in lane.iter().enumerate() {
                 let counts = self.precedence.counts(mark.thread, *after);
-                let earlier =
-                    self.lanes.iter().zip(counts).enumerate().map(|(other, (marks, &count))| {
-                        match other {
-                            _ if other == own => position,
-                            _ if is_sequential => marks.partition_point(|it| it.before <= count),
-                            _ => marks.partition_point(|it| {
-                                graph.has_seen(mark.view, it.mark.thread, it.mark.time)
-                            }),
-                        }
+                for (other, (marks, &count)) in self.lanes.iter().zip(counts).enumerate() {
+                    // What precedes a mark precedes the next of its lane too.
+                    let known =
+                        if position == 0 { 0 } else { self.table[self.table.len() - width] };
+                    let rest = marks[known as usize..].iter();
+                    let further = rest.take_while(|it| match is_sequential {
+                        true => it.before <= count,
+                        false => graph.has_seen(mark.view, it.mark.thread, it.mark.time),
                     });
-                self.table.extend(earlier.map(|count| count as u32));
+                    let earlier =
+                        if other == own { position } else { known as usize + further.count() };
+                    self.table.push(earlier as u32);
+                }
             }
         }
     }

@@ -95,6 +95,9 @@ impl Guest {
             limit_processor_time(0);
             return Tally::failed(reason);
         }
+        if job.is_first {
+            working.guest.loaded.forget_checkpoint();
+        }
         if job.lists_sites {
             working.guest.loaded.list_sites();
         }
@@ -160,7 +163,7 @@ impl Working<'_> {
             Conditions { setup, exact: self.exact, most_work, is_traced, is_preparing: false };
         let (ending, notes) =
             self.guest.loaded.execute(explorer, conditions, &mut self.guest.transcript);
-        self.tally.work += self.guest.transcript.work;
+        self.tally.work += self.guest.transcript.work - self.guest.transcript.skippable_work;
         (self.verdict(explorer, ending), notes)
     }
 

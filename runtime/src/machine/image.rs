@@ -177,7 +177,7 @@ impl Caller {
     #[inline]
     pub(super) fn innermost(self) -> [usize; 2] {
         let mut frames = self.frames();
-        [0; 2].map(|_| frames.next().unwrap_or(0))
+        [frames.next().unwrap_or(0), frames.next().unwrap_or(0)]
     }
 
     pub(super) fn backtrace(self) -> Backtrace {

@@ -5,6 +5,7 @@
 //! unwinding them. So a hook borrows the machine only inside [`with`], and holds no allocation across
 //! [`schedule`].
 
+mod checkpoint;
 mod hooks;
 mod image;
 mod memory;
@@ -87,6 +88,8 @@ struct Machine {
     /// If they are wanted, the atomic operations so far.
     sites: Option<FxHashSet<MetSite>>,
     is_preparing: bool,
+    /// Whether the main thread's first spawn is to stop for a checkpoint.
+    wants_checkpoint: bool,
     /// How many keys there were at the end of the run that prepared.
     prepared_keys: usize,
 }

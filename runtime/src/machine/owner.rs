@@ -8,13 +8,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use explorer::{Explorer, ThreadId};
 use rustc_hash::FxHashMap;
 
+use super::checkpoint::Checkpoint;
 use super::hooks::{self, Futexes, ThreadLocalKeys};
 use super::image::Image;
 use super::memory::heap::Heap;
 use super::memory::journal::RacyWrites;
 use super::memory::shadow::Shadow;
 use super::memory::{self, Slots};
-use super::threads::Coroutines;
+use super::threads::{Coroutines, ThreadCoroutine};
 use super::{MACHINE, Machine, native, trap, with};
 use crate::execution::{Backtrace, Ending, Exact, Notes, Setup, Transcript};
 use crate::symbols::Symbols;
@@ -44,6 +45,7 @@ pub(crate) struct Unfreed {
 /// The machine with a guest on it. A process has at most one, because its addresses are fixed.
 pub(crate) struct Loaded {
     coroutines: Coroutines,
+    checkpoint: Option<Checkpoint>,
 }
 
 impl Loaded {
@@ -82,12 +84,13 @@ impl Loaded {
             weakened: FxHashMap::default(),
             sites: None,
             is_preparing: false,
+            wants_checkpoint: false,
             prepared_keys: 0,
         };
         // SAFETY: `IS_LOADED` lets only one thread come here, once.
         unsafe { MACHINE = Box::into_raw(Box::new(machine)) };
         trap::install()?;
-        Ok(Self { coroutines: Coroutines::default() })
+        Ok(Self { coroutines: Coroutines::default(), checkpoint: None })
     }
 
     /// Runs the execution that the explorer has begun. `transcript` gets what the guest said.
@@ -97,13 +100,16 @@ impl Loaded {
         conditions: Conditions<'_>,
         transcript: &mut Transcript,
     ) -> (Ending, Option<Notes>) {
-        with(|machine| {
+        if conditions.is_preparing {
+            self.forget_checkpoint();
+        }
+        let main = with(|machine| {
             machine.is_exhaustive = explorer.is_exhaustive();
             machine.explorer = Some(NonNull::from(explorer));
-            machine.begin(conditions);
+            machine.begin(conditions, self.checkpoint.as_ref())
         });
         native::set_running(with(|machine| machine.image.native_caller.is_some()));
-        let ending = self.coroutines.run();
+        let ending = self.coroutines.run(main, &mut self.checkpoint);
         native::set_running(false);
         with(|machine| {
             if conditions.is_preparing {
@@ -133,6 +139,11 @@ impl Loaded {
             machine.explorer = None;
             (ending, machine.notes.clone())
         })
+    }
+
+    /// Makes the next execution run its set-up.
+    pub(crate) fn forget_checkpoint(&mut self) {
+        self.checkpoint = None;
     }
 
     /// What a native guest runs.
@@ -187,7 +198,12 @@ impl Loaded {
 }
 
 impl Machine {
-    fn begin(&mut self, conditions: Conditions<'_>) {
+    /// Gives the main thread, if the execution starts at the checkpoint.
+    fn begin(
+        &mut self,
+        conditions: Conditions<'_>,
+        checkpoint: Option<&Checkpoint>,
+    ) -> Option<ThreadCoroutine> {
         if self.setup != *conditions.setup {
             self.setup = conditions.setup.clone();
             self.weakened.clear();
@@ -196,6 +212,21 @@ impl Machine {
             self.exact = conditions.exact.clone();
         }
         self.is_preparing = conditions.is_preparing;
+        self.backtraces.clear();
+        self.notes = conditions.is_traced.then(Notes::default);
+        (self.most_work, self.main_returned_at) = (conditions.most_work, None);
+        // A native guest keeps its state in memory that is not ours to restore.
+        let can_skip = self.image.native_caller.is_none()
+            && !(self.is_exhaustive || self.is_preparing || conditions.is_traced);
+        let main = checkpoint.filter(|_| can_skip).and_then(|saved| self.resume(saved));
+        self.wants_checkpoint = can_skip && main.is_none();
+        if main.is_none() {
+            self.start_afresh();
+        }
+        main
+    }
+
+    fn start_afresh(&mut self) {
         self.image.restore_statics(!self.is_preparing);
         self.image.take_hint();
         self.shadow.begin();
@@ -204,11 +235,8 @@ impl Machine {
         self.futexes.begin();
         self.scopes.clear();
         self.keys.truncate(if self.is_preparing { 0 } else { self.prepared_keys });
-        self.backtraces.clear();
         self.transcript.clear();
         self.transcript.work = 100 + self.image.statics().len() as u64 / 256;
         self.pause_at_work = self.transcript.work + super::LONGEST_QUIET_WORK;
-        self.notes = conditions.is_traced.then(Notes::default);
-        (self.most_work, self.main_returned_at) = (conditions.most_work, None);
     }
 }

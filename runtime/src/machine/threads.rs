@@ -8,6 +8,7 @@ use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use explorer::{EventId, LocationId, ThreadId, Wait};
 
+use super::checkpoint::Checkpoint;
 use super::hooks::{self, Destructor, Repeat};
 use super::image::Caller;
 use super::memory::journal::Journal;
@@ -26,7 +27,7 @@ pub(super) struct Start {
 }
 
 /// The part of a thread that starts afresh in each execution.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Life {
     /// None for the main thread.
     pub(super) start: Option<Start>,
@@ -84,7 +85,38 @@ pub(super) struct Thread {
     yielder: Option<NonNull<Yielder<(), Option<ThreadId>>>>,
 }
 
+/// What a checkpoint keeps of the main thread. The journal is not needed: a turn of a loop that began
+/// before a spawn has changed something.
+pub(super) struct SavedThread {
+    life: Life,
+    caller: Caller,
+    hints: u32,
+    destructors: Vec<(Destructor, usize)>,
+    values: Vec<usize>,
+    suspended_sp: usize,
+}
+
 impl Thread {
+    pub(super) fn save(&self) -> SavedThread {
+        SavedThread {
+            life: self.life.clone(),
+            caller: self.caller,
+            hints: self.hints,
+            destructors: self.destructors.clone(),
+            values: self.values.clone(),
+            suspended_sp: self.suspended_sp,
+        }
+    }
+
+    pub(super) fn restore(&mut self, saved: &SavedThread) {
+        self.life.clone_from(&saved.life);
+        (self.caller, self.hints) = (saved.caller, saved.hints);
+        self.destructors.clone_from(&saved.destructors);
+        self.values.clone_from(&saved.values);
+        self.suspended_sp = saved.suspended_sp;
+        self.journal.begin();
+    }
+
     /// The words that we hold for it, which may point into the guest's heap.
     pub(super) fn roots(&self) -> impl Iterator<Item = Range<usize>> {
         let start = self.life.start.iter().map(|start| &start.argument);
@@ -135,7 +167,7 @@ impl Machine {
     }
 }
 
-struct SlotStack(Range<usize>);
+pub(super) struct SlotStack(Range<usize>);
 
 // SAFETY: a slot is mapped for ever, starts with a guard, and its stack's end is aligned to 64 bytes.
 unsafe impl Stack for SlotStack {
@@ -149,17 +181,25 @@ unsafe impl Stack for SlotStack {
 }
 
 /// Each yields, or returns, the thread to run next, or none when the execution is over.
-type ThreadCoroutine = Coroutine<(), Option<ThreadId>, Option<ThreadId>, SlotStack>;
+pub(super) type ThreadCoroutine = Coroutine<(), Option<ThreadId>, Option<ThreadId>, SlotStack>;
 
 #[derive(Default)]
 pub(super) struct Coroutines(Vec<Option<ThreadCoroutine>>);
 
 impl Coroutines {
-    /// Runs one execution.
-    pub(super) fn run(&mut self) -> Ending {
-        if let Err(ending) = with(|machine| machine.add_thread(ThreadId::MAIN, None)) {
+    /// Runs one execution, in which the main thread starts afresh unless it is given. If the machine
+    /// wants a checkpoint, and can make one, that replaces `checkpoint`.
+    pub(super) fn run(
+        &mut self,
+        main: Option<ThreadCoroutine>,
+        checkpoint: &mut Option<Checkpoint>,
+    ) -> Ending {
+        if main.is_none()
+            && let Err(ending) = with(|machine| machine.add_thread(ThreadId::MAIN, None))
+        {
             return *ending;
         }
+        self.0.push(main);
         with(|machine| machine.threads.iter_mut().for_each(|thread| thread.clock.clear()));
         let mut next = Some(ThreadId::MAIN);
         while let Some(id) = next {
@@ -180,6 +220,12 @@ impl Coroutines {
             next = after;
             if coroutine.done() {
                 self.0[id.index()] = None;
+            } else if next == Some(id) {
+                // Only the first spawn switches to its own thread.
+                with(|machine| {
+                    machine.wants_checkpoint = false;
+                    *checkpoint = machine.checkpoint(coroutine).or(checkpoint.take());
+                });
             }
         }
         trap::watch(None);

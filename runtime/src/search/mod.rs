@@ -168,7 +168,8 @@ impl Searching<'_> {
         if matches!(plan, Plan::Bounded(_) | Plan::Exhaustive { .. } | Plan::Estimate { .. }) {
             longest_work = longest_work.min(50 * self.sampled.longest_work + 5 * MILLISECOND);
         }
-        Job { setup: setup.clone(), plan, work, longest_work, lists_sites: *lists_sites }
+        let is_first = self.sampled.executions == 0;
+        Job { setup: setup.clone(), plan, work, longest_work, lists_sites: *lists_sites, is_first }
     }
 
     fn run_one(&mut self, job: Job) -> Tally {

@@ -1,8 +1,9 @@
 //! `malloc` and its kin.
 
 use crate::execution::{Ending, Fault};
+use crate::machine::memory::heap::Block;
 use crate::machine::memory::shadow::kind;
-use crate::machine::{Machine, attempt, with};
+use crate::machine::{Machine, attempt};
 
 /// A request above this is refused, as the real allocator would refuse it.
 pub(super) const IMPOSSIBLE_BYTES: usize = 1 << 40;
@@ -11,10 +12,10 @@ pub(super) const IMPOSSIBLE_BYTES: usize = 1 << 40;
 const LARGEST_ZEROING_CHECKED: usize = 1 << 16;
 
 impl Machine {
-    fn size_of_block(&mut self, address: usize) -> Result<usize, Box<Ending>> {
+    fn block_at(&mut self, address: usize) -> Result<&mut Block, Box<Ending>> {
         let block = self.heap.find(address).filter(|block| block.address == address);
         let invalid = || Ending::Fault(Fault::InvalidFree(self.image.caller().backtrace())).into();
-        block.map(|block| block.size).ok_or_else(invalid)
+        block.ok_or_else(invalid)
     }
 }
 
@@ -51,7 +52,7 @@ pub(super) extern "C" fn reallocate(
 ) -> usize {
     let new = allocate(size, align);
     if new != 0 && old != 0 {
-        let kept = attempt(|machine| machine.size_of_block(old)).min(size);
+        let kept = attempt(|machine| machine.block_at(old).map(|block| block.size)).min(size);
         attempt(|machine| machine.touch(new, kept, kind::WRITE));
         // SAFETY: both are blocks of at least that size, and a freed block stays mapped.
         unsafe { (new as *mut u8).copy_from_nonoverlapping(old as *const u8, kept) };
@@ -64,18 +65,15 @@ pub(super) extern "C" fn free(address: usize) {
     if address == 0 {
         return;
     }
-    let size = attempt(|machine| machine.size_of_block(address));
     attempt(|machine| {
+        let block = machine.block_at(address)?;
+        block.is_freed = true;
+        let size = block.size;
+        machine.transcript.work += 3 + size as u64 / 32;
+        machine.thread().life.add_effect();
         let free = machine.record(machine.image.caller(), kind::WRITE | kind::FREE);
         let checked = machine.shadow.free(machine.explorer().graph(), address, size, free);
         checked.map_err(|conflict| machine.fault(address, conflict, free))
-    });
-    with(|machine| {
-        machine.transcript.work += 3 + size as u64 / 32;
-        machine.thread().life.add_effect();
-        if let Some(block) = machine.heap.find(address) {
-            block.is_freed = true;
-        }
     });
 }
 

@@ -18,7 +18,7 @@ const NOTIFIED: u64 = 1;
 const SHARED: u64 = 2;
 
 /// One call of `thread::scope`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::machine) struct Scope {
     running: usize,
     left: Vec<(ThreadId, EventId)>,

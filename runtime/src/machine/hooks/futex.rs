@@ -24,7 +24,7 @@ pub(super) const WORD: Atomic = Atomic {
 };
 
 /// A queue's value is the number of a list of threads. Equal lists have one number, and 0 is empty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::machine) struct Futexes {
     queues: FxHashMap<usize, LocationId>,
     lists: Vec<Range<usize>>,

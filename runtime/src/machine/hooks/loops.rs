@@ -19,7 +19,7 @@ const LONGEST_REPEAT: usize = 8;
 
 /// The thread as it was at the start of a turn. It lives in the loop's stack frame.
 #[repr(C)]
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Mark {
     /// The counters when the loop was entered, at the start of this turn, and when the present run
     /// of idle turns began.

@@ -33,7 +33,7 @@ thread_local! {
 }
 
 /// What a thread has done since its last [`spin`].
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::machine) struct Turns {
     /// Hashes of what this turn and the last have read.
     now: u64,

@@ -3,7 +3,7 @@
 use explorer::{ThreadId, Wait};
 
 use super::allocator::IMPOSSIBLE_BYTES;
-use crate::machine::threads::Start;
+use crate::machine::threads::{self, Start};
 use crate::machine::{Machine, attempt, schedule, with};
 
 pub(in crate::machine) type Destructor = unsafe extern "C" fn(usize);
@@ -59,6 +59,9 @@ pub(super) extern "C" fn create(
     }
     with(Machine::enter);
     schedule(Wait::Nothing);
+    if with(|machine| machine.wants_checkpoint) {
+        threads::switch_to(ThreadId::MAIN);
+    }
     let child = attempt(|machine| {
         let (spawn, child) = match machine.number_to_reuse() {
             Some(gone) => machine.explorer().spawn_as(gone),

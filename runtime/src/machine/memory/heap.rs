@@ -22,6 +22,12 @@ pub(in crate::machine) struct Block {
     is_prepared: bool,
 }
 
+impl Block {
+    pub(in crate::machine) fn bytes(&self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+}
+
 #[derive(Default)]
 pub(in crate::machine) struct Heap {
     /// Each thread's blocks, in the order of their addresses.
@@ -43,6 +49,17 @@ impl Heap {
             };
             rest = &rest[block.size..];
         }
+    }
+
+    /// The main thread's blocks, the freed ones too.
+    pub(in crate::machine) fn of_main_thread(&self) -> &[Block] {
+        self.blocks.first().map_or(&[], Vec::as_slice)
+    }
+
+    /// Starts with these as the main thread's blocks. The caller restores their bytes.
+    pub(in crate::machine) fn restore(&mut self, blocks: &[Block]) {
+        self.blocks.iter_mut().for_each(Vec::clear);
+        self.blocks.iter_mut().take(1).for_each(|own| own.extend(blocks));
     }
 
     /// Makes the main thread's blocks as they are now the prepared ones.
@@ -106,13 +123,13 @@ impl Heap {
     /// aligned word counts as a pointer, whatever tag it has in its top 16 bits.
     pub(in crate::machine) fn keep_reachable(&mut self, mut roots: Vec<Range<usize>>) {
         let kept = self.blocks.iter().flatten().filter(|block| block.is_kept && !block.is_freed);
-        roots.extend(kept.map(|block| block.address..block.address + block.size));
+        roots.extend(kept.map(Block::bytes));
         while let Some(range) = roots.pop() {
             for word in (range.start.next_multiple_of(8)..range.end.saturating_sub(7)).step_by(8) {
                 let block = self.find(peek(word, 8) as usize & 0xFFFF_FFFF_FFFF);
                 if let Some(block) = block.filter(|block| !block.is_freed && !block.is_kept) {
                     block.is_kept = true;
-                    roots.push(block.address..block.address + block.size);
+                    roots.push(block.bytes());
                 }
             }
         }

@@ -76,15 +76,19 @@ impl Journal {
 
     #[inline(always)]
     pub(in crate::machine) fn before_write(&mut self, address: usize, size: usize) {
-        let old = if size <= 8 && size.is_power_of_two() {
-            Old::Word(peek(address, size).to_le_bytes())
+        if matches!(size, 1 | 2 | 4 | 8) {
+            self.push(Write { address, size, old: Old::Word(peek(address, size).to_le_bytes()) });
         } else {
-            self.keep(address, size)
-        };
-        self.push(Write { address, size, old });
+            self.before_large_write(address, size);
+        }
     }
 
     #[inline(never)]
+    fn before_large_write(&mut self, address: usize, size: usize) {
+        let old = self.keep(address, size);
+        self.push(Write { address, size, old });
+    }
+
     fn keep(&mut self, address: usize, size: usize) -> Old {
         if size > LARGEST_KEPT {
             return Old::Unknown;
@@ -148,7 +152,7 @@ impl Journal {
 const RACY_WRITES_SEARCHED: usize = 256;
 
 /// The writes that racy reads may race with.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::machine) struct RacyWrites {
     /// Each with its thread, its time, its address and where its old bytes are.
     writes: Vec<(ThreadId, u32, usize, Range<usize>)>,
@@ -160,6 +164,11 @@ impl RacyWrites {
     pub(in crate::machine) fn begin(&mut self) {
         self.writes.clear();
         self.old.clear();
+    }
+
+    pub(in crate::machine) fn copy_from(&mut self, other: &Self) {
+        self.writes.clone_from(&other.writes);
+        self.old.clone_from(&other.old);
     }
 
     pub(in crate::machine) fn before_write(

@@ -135,11 +135,12 @@ pub(super) unsafe fn bytes<'a>(address: usize, size: usize) -> &'a [u8] {
 pub(super) fn peek(address: usize, size: usize) -> u64 {
     // SAFETY: a bad address is the guest's crash, and is caught as one.
     unsafe {
+        // A table of jumps is predicted worse than these tests.
         match size {
-            1 => (address as *const u8).read().into(),
-            2 => (address as *const u16).read_unaligned().into(),
-            4 => (address as *const u32).read_unaligned().into(),
-            _ => (address as *const u64).read_unaligned(),
+            8.. => (address as *const u64).read_unaligned(),
+            4.. => (address as *const u32).read_unaligned().into(),
+            2.. => (address as *const u16).read_unaligned().into(),
+            _ => (address as *const u8).read().into(),
         }
     }
 }
@@ -150,10 +151,10 @@ pub(super) fn poke(address: usize, size: usize, value: u64) {
     // SAFETY: as in `peek`.
     unsafe {
         match size {
-            1 => (address as *mut u8).write(value as u8),
-            2 => (address as *mut u16).write_unaligned(value as u16),
-            4 => (address as *mut u32).write_unaligned(value as u32),
-            _ => (address as *mut u64).write_unaligned(value),
+            8.. => (address as *mut u64).write_unaligned(value),
+            4.. => (address as *mut u32).write_unaligned(value as u32),
+            2.. => (address as *mut u16).write_unaligned(value as u16),
+            _ => (address as *mut u8).write(value as u8),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Race detection. Each word of the guest's memory has a list of the accesses to it that no later
 //! one stands in for.
 
+use std::ops::Range;
+
 use explorer::{Graph, LocationId, ThreadId};
 
 use super::SHADOW;
@@ -77,6 +79,18 @@ pub(in crate::machine) struct Shadow {
     unused: u32,
 }
 
+/// The lists of some words, while there is one thread.
+pub(in crate::machine) struct SavedShadow {
+    records: Vec<Record>,
+    heads: Vec<(usize, u32)>,
+}
+
+impl SavedShadow {
+    pub(in crate::machine) fn words(&self) -> usize {
+        self.heads.len()
+    }
+}
+
 /// The words that hold some of these bytes, each with a bit for each of them.
 #[inline]
 fn words(address: usize, size: usize) -> impl Iterator<Item = (usize, u8)> {
@@ -94,6 +108,38 @@ impl Shadow {
         self.records.clear();
         self.records.push(Record::new(ThreadId::MAIN, 0, 0, kind::READ));
         self.unused = 0;
+    }
+
+    /// What later accesses need of the main thread's so far. They all follow those, so only the marks of
+    /// atomics and of freed blocks matter, and which words of the live `frames` have been used.
+    pub(in crate::machine) fn save(
+        &self,
+        frames: Range<usize>,
+        others: impl Iterator<Item = Range<usize>>,
+    ) -> SavedShadow {
+        let mut saved = SavedShadow { records: vec![self.records[0]], heads: Vec::new() };
+        let all = others.chain([frames.clone()]).flat_map(|it| words(it.start, it.len()));
+        for (word, _) in all {
+            let (first, mut index) = (saved.records.len(), self.head(word));
+            while index != 0 {
+                let record = self.records[index as usize];
+                if frames.contains(&word) || record.kind & (kind::LOCATION | kind::FREE) != 0 {
+                    saved.records.push(Record { next: saved.records.len() as u32 + 1, ..record });
+                }
+                index = record.next;
+            }
+            if let Some(last) = saved.records[first..].last_mut() {
+                last.next = 0;
+                saved.heads.push((word, first as u32));
+            }
+        }
+        saved
+    }
+
+    pub(in crate::machine) fn restore(&mut self, saved: &SavedShadow) {
+        self.begin();
+        self.records.clone_from(&saved.records);
+        saved.heads.iter().for_each(|&(word, head)| self.set_head(word, head));
     }
 
     /// Checks and records an access to bytes that the slots hold.
@@ -145,6 +191,11 @@ impl Shadow {
         if first.thread != access.thread || access.bytes & !first.bytes != 0 {
             return false;
         }
+        let is_only_read = (first.kind, first.bytes, first.next) == (kind::READ, access.bytes, 0);
+        if is_only_read && access.kind & !kind::END == kind::WRITE {
+            (first.time, first.site, first.kind) = (access.time, access.site, access.kind);
+            return true;
+        }
         if (first.kind & !kind::END, first.bytes) == (access.kind & !kind::END, access.bytes) {
             (first.time, first.site, first.kind) = (access.time, access.site, access.kind);
             return true;
@@ -188,7 +239,10 @@ impl Shadow {
         let tombstone = self.records.len() as u32;
         self.records.push(Record { bytes: 0xFF, ..free });
         for (word, _) in words(address, size) {
-            self.check(graph, self.head(word), Record { bytes: 0xFF, ..free })?;
+            let head = self.head(word);
+            if head != 0 {
+                self.check(graph, head, Record { bytes: 0xFF, ..free })?;
+            }
             self.set_head(word, tombstone);
         }
         Ok(())
