@@ -1,14 +1,15 @@
 use std::marker::PhantomData;
 
-use crate::execute::{Handles, open};
+use crate::adapter::erased::open;
+use crate::execute::Handles;
 use crate::ordering::{OrderingUse, Strength};
 use crate::script::{Op, Side, Step};
 use crate::{
     Adapter, Capabilities, Capability, Contract, ItemKind, Large, Plain, Script, Tracked, ZeroSized,
 };
 
-/// Makes the queue and the handles that a script needs.
-pub type Opener = fn(&Script) -> Handles;
+/// Makes the queue, and fills in the handles that a script needs.
+pub type Opener = fn(&Script, &mut Handles);
 
 /// A queue to be checked: an [`Adapter`] with its types erased.
 #[derive(Clone, Debug)]
@@ -44,10 +45,10 @@ pub trait Checkable {
 
 impl<A: Adapter<Plain> + Adapter<ZeroSized> + Adapter<Large>> Checkable for A {
     fn subject(name: String) -> Subject {
-        let real: Opener = |script| match script.item {
-            ItemKind::Plain => open::<A, Plain>(script),
-            ItemKind::ZeroSized => open::<A, ZeroSized>(script),
-            ItemKind::Large => open::<A, Large>(script),
+        let real: Opener = |script, handles| match script.item {
+            ItemKind::Plain => open::<A, Plain>(script, handles),
+            ItemKind::ZeroSized => open::<A, ZeroSized>(script, handles),
+            ItemKind::Large => open::<A, Large>(script, handles),
         };
         Subject { real, ..Subject::of::<A, Plain>(name) }
     }

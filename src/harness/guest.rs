@@ -85,7 +85,9 @@ impl Wake for Unparker {
     }
 }
 
+// These wait, so they stay out of their callers, which are not instrumented.
 impl Scheduler for Std {
+    #[inline(never)]
     fn race(&self, racers: &mut [impl FnMut() + Send], main: impl FnOnce()) {
         thread::scope(|scope| {
             racers.iter_mut().for_each(|racer| _ = scope.spawn(racer));
@@ -97,6 +99,7 @@ impl Scheduler for Std {
         SystemTime::UNIX_EPOCH.elapsed().expect("virtual time is after 1970")
     }
 
+    #[inline(never)]
     fn block_on(&self, poller: &mut Poller<'_>) -> Outcome {
         let waker = Waker::from(Arc::new(Unparker(thread::current())));
         loop {

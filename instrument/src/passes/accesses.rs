@@ -43,6 +43,8 @@ pub(super) struct Plain<'a> {
     pub(super) loops: &'a [Loop],
     pub(super) carried: &'a FxHashSet<Value>,
     pub(super) racy_reads: &'a [String],
+    /// Whether it is a function of the harness that needs none of these calls.
+    pub(super) is_unwatched: bool,
 }
 
 impl Plain<'_> {
@@ -59,7 +61,8 @@ impl Plain<'_> {
     /// The instruction reads through its operand with this index.
     pub(super) fn read(&self, access: Value, index: u32, size: Value, is_volatile: bool) {
         let (builder, address) = (self.builder, access.operand(index));
-        if base(address).is_read_only()
+        if self.is_unwatched
+            || base(address).is_read_only()
             || self.private.contains(&base(address))
             || roles::is_private_to_std(builder.context, access)
         {
@@ -75,7 +78,8 @@ impl Plain<'_> {
 
     pub(super) fn write(&self, access: Value, address: Value, size: Value) {
         let builder = self.builder;
-        if (self.private.contains(&base(address)) && !self.carried.contains(&access))
+        if self.is_unwatched
+            || (self.private.contains(&base(address)) && !self.carried.contains(&access))
             || roles::is_private_to_std(builder.context, access)
         {
             return;
@@ -92,7 +96,7 @@ impl Plain<'_> {
             true => is_in_loop && self.is_carried(variable),
             false => is_in_loop || !roles::is_private_to_std(self.builder.context, end),
         };
-        if variable.opcode() == Opcode::Alloca && matters {
+        if variable.opcode() == Opcode::Alloca && matters && !self.is_unwatched {
             let builder = self.builder;
             let size = builder.word.constant(builder.module.size_of(variable.allocated_type()));
             builder.call(hook::END, builder.context.void(), &[variable, size]);

@@ -5,7 +5,7 @@ use runtime::abi::{Atomic, Rmw, Role, hook};
 
 use super::calls;
 use super::roles::{self, Treatment};
-use crate::llvm::{Builder, Opcode, Value};
+use crate::llvm::{Builder, Module, Opcode, Value};
 
 /// In the order of LLVM's numbers.
 const UPDATES: [Rmw; 11] = [
@@ -61,7 +61,15 @@ fn compared_with(load: Value) -> Option<Value> {
     (compare.block() == load.block() && from_load.all(|it| it != other)).then_some(other)
 }
 
-pub(super) fn instrument(builder: &Builder<'_>, atomic: Value) {
+/// Whether the program makes the system call `membarrier`, which acts as a fence in every thread. Its
+/// SeqCst compiler fences then stand for fences.
+pub(super) fn uses_membarrier(module: &Module) -> bool {
+    const MEMBARRIER: u64 = 324;
+    let mut calls = module.function("syscall").into_iter().flat_map(Value::users);
+    calls.any(|call| call.callee().is_some() && call.operand(0).as_number() == Some(MEMBARRIER))
+}
+
+pub(super) fn instrument(builder: &Builder<'_>, atomic: Value, uses_membarrier: bool) {
     let (mut role, is_in_std) = match roles::treatment(builder.context, atomic) {
         Treatment::Hooked { role, is_in_std } => (role, is_in_std),
         Treatment::Untracked => return,
@@ -73,7 +81,8 @@ pub(super) fn instrument(builder: &Builder<'_>, atomic: Value) {
     let ([order, failure], opcode) = (atomic.orderings().map(order), atomic.opcode());
     let (word, void) = (builder.word, builder.context.void());
     if opcode == Opcode::Fence {
-        let how = Atomic { order, is_weak: atomic.is_single_thread(), ..FULL_FENCE };
+        let is_weak = atomic.is_single_thread() && !(uses_membarrier && order == Order::SeqCst);
+        let how = Atomic { order, is_weak, ..FULL_FENCE };
         builder.call(hook::FENCE, void, &[word.constant(how.bits())]);
         return atomic.erase();
     }

@@ -8,6 +8,7 @@ mod liveness;
 mod loops;
 mod roles;
 mod table;
+mod unwatched;
 
 use runtime::abi::hook;
 
@@ -38,7 +39,7 @@ pub(crate) fn instrument(
 ) -> Result<(), Error> {
     let entry = rust_main(module).ok_or(Error::NoMain)?;
     replace_functions(module, is_adapter);
-    let context = module.context();
+    let (context, unwatched_folders) = (module.context(), unwatched::folders(module));
     module.definitions().for_each(Value::internalise);
     entry.rename(table::ENTRY);
     entry.hide();
@@ -57,11 +58,15 @@ pub(crate) fn instrument(
     let builder = Builder::new(module);
     let fields = table::Fields::declare(&builder);
     let summary = calls::Summary::of(module);
+    let unwatched = unwatched::functions(module, &unwatched_folders, &summary);
+    let uses_membarrier = atomics::uses_membarrier(module);
     for function in module.functions().into_iter().filter(|it| !it.is_declaration()) {
         function.remove_attribute("memory");
         let instructions: Vec<Value> = function.instructions().collect();
         let private = accesses::private_variables(&instructions);
-        let loops = loops::instrument(&builder, function, &summary);
+        let is_unwatched = unwatched.contains(&function);
+        let loops =
+            if is_unwatched { Vec::new() } else { loops::instrument(&builder, function, &summary) };
         let carried = liveness::carried_writes(module, function, &private, &loops);
         let plain = accesses::Plain {
             builder: &builder,
@@ -69,11 +74,14 @@ pub(crate) fn instrument(
             loops: &loops,
             carried: &carried,
             racy_reads,
+            is_unwatched,
         };
         for instruction in instructions {
             builder.before(instruction, instruction);
             match instruction.opcode() {
-                _ if instruction.orderings()[0] != 0 => atomics::instrument(&builder, instruction),
+                _ if instruction.orderings()[0] != 0 => {
+                    atomics::instrument(&builder, instruction, uses_membarrier)
+                }
                 Opcode::Load | Opcode::Store => plain.load_or_store(instruction),
                 Opcode::Call => calls::instrument(&plain, &fields, instruction),
                 _ => {}

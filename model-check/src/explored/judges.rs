@@ -16,8 +16,11 @@ pub(super) struct QueueJudge<'a> {
     pub(super) contract: Contract,
 }
 
-fn queue_call(call: &Call<'_>) -> Option<oracle::execute::Call> {
-    reported::call(call.description, call.result, (call.start, call.end.unwrap_or(call.start)))
+impl QueueJudge<'_> {
+    fn call(&self, call: &Call<'_>) -> Option<oracle::execute::Call> {
+        let stamps = (call.start, call.end.unwrap_or(call.start));
+        reported::call(self.script, call.description, call.result, stamps)
+    }
 }
 
 impl Judge for QueueJudge<'_> {
@@ -25,11 +28,8 @@ impl Judge for QueueJudge<'_> {
         if execution.is_stuck {
             return Ok(());
         }
-        let numbered = execution
-            .calls
-            .iter()
-            .enumerate()
-            .map(|(index, call)| Some((index, queue_call(call)?)));
+        let numbered =
+            execution.calls.iter().enumerate().map(|(index, call)| Some((index, self.call(call)?)));
         let mut numbered: Vec<_> = numbered.collect::<Option<_>>().ok_or_else(garbled)?;
         numbered.sort_by_key(|(_, call)| call.lane);
         let (indices, calls): (Vec<usize>, Vec<_>) = numbered.into_iter().unzip();
@@ -55,11 +55,11 @@ impl Judge for QueueJudge<'_> {
     }
 
     fn label(&self, call: &Call<'_>) -> String {
-        queue_call(call).map_or_else(|| "a call".to_owned(), |call| call.to_string())
+        self.call(call).map_or_else(|| "a call".to_owned(), |call| call.to_string())
     }
 
     fn invocation(&self, call: &Call<'_>) -> String {
-        queue_call(call).map_or_else(|| "a call".to_owned(), |call| call.invocation())
+        self.call(call).map_or_else(|| "a call".to_owned(), |call| call.invocation())
     }
 }
 

@@ -1,4 +1,5 @@
 mod capabilities;
+pub(crate) mod erased;
 mod half;
 mod results;
 

@@ -4,11 +4,28 @@ use std::task::{Context, Poll, Wake, Waker};
 use super::{Borrow, Outcome};
 use crate::Script;
 use crate::qverify_unwatched::Unwatched;
-use crate::script::Op;
+use crate::script::{Handle, Op};
 
 /// What one thread has borrowed, by `Handle::index`. While an entry is filled, its handle is
-/// neither used, lent nor dropped.
-pub(super) type Borrows = [Option<Borrowed>; 2 * Script::MAX_HANDLES];
+/// neither used, lent nor dropped. Most scripts borrow nothing, and then it stays empty.
+#[derive(Default)]
+pub(super) struct Borrows(pub(super) Vec<Option<Borrowed>>);
+
+impl Borrows {
+    pub(super) fn of(&self, handle: Handle) -> Option<&Borrowed> {
+        self.0.get(handle.index())?.as_ref()
+    }
+
+    pub(super) fn slot(&mut self, handle: Handle) -> &mut Option<Borrowed> {
+        self.0.resize_with(2 * Script::MAX_HANDLES, || None);
+        &mut self.0[handle.index()]
+    }
+
+    /// The handles that may be borrowed.
+    pub(super) fn handles(&self) -> impl Iterator<Item = Handle> + use<> {
+        (0..self.0.len()).map(Handle::from_index)
+    }
+}
 
 /// What borrows a handle, with the waker that it was last given.
 pub(super) struct Borrowed {

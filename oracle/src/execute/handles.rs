@@ -1,15 +1,16 @@
-use super::Outcome;
 use super::borrowed::Borrows;
-use super::erased::{ErasedConsumer, ErasedHandle, ErasedProducer, declared};
+use super::{ErasedHandle, Outcome};
 use crate::script::{Handle, Lane, Op, Wait};
-use crate::{Adapter, Capabilities, ItemId, Script, Tracked};
+use crate::{ItemId, Script};
 
 /// The handles of one queue that one thread holds.
-#[derive(Default)]
-pub struct Handles([Option<Box<dyn ErasedHandle>>; 2 * Script::MAX_HANDLES]);
+pub struct Handles {
+    slots: Vec<Option<Box<dyn ErasedHandle>>>,
+    /// By [`Lane::number`]. They are worked out before the race, which is run far more often.
+    first_items: [ItemId; Lane::COUNT],
+}
 
 /// What the main thread keeps from the first lane to the last.
-#[derive(Default)]
 pub struct MainThread {
     // Declared first, so that they are dropped before the handles that they borrow.
     pub(super) borrows: Borrows,
@@ -17,35 +18,27 @@ pub struct MainThread {
     pub(super) has_raced: bool,
 }
 
-pub(crate) fn open<A: Adapter<T>, T: Tracked>(script: &Script) -> Handles {
-    let can = Capabilities::of::<A>();
-    let (producer, consumer) = A::create(script.capacity);
-    let mut handles = Handles::default();
-    for number in 1..script.producers as u8 {
-        let clone = declared(can.clone_producer)(&producer);
-        *handles.slot(Handle::Producer(number)) =
-            Some(Box::new(ErasedProducer::<A, T>(clone, can.clone())));
-    }
-    for number in 1..script.consumers as u8 {
-        let clone = declared(can.clone_consumer)(&consumer);
-        *handles.slot(Handle::Consumer(number)) =
-            Some(Box::new(ErasedConsumer::<A, T>(clone, can.clone())));
-    }
-    *handles.slot(Handle::Producer(0)) =
-        Some(Box::new(ErasedProducer::<A, T>(producer, can.clone())));
-    *handles.slot(Handle::Consumer(0)) = Some(Box::new(ErasedConsumer::<A, T>(consumer, can)));
-    handles
-}
-
 impl Handles {
+    /// A place for each of the script's handles.
+    pub fn for_script(script: &Script) -> Self {
+        let mut first_items = [ItemId::BLANK; Lane::COUNT];
+        script.lanes().for_each(|lane| first_items[lane.number()] = script.first_item(lane));
+        let slots = (0..2 * script.producers.max(script.consumers)).map(|_| None).collect();
+        Self { slots, first_items }
+    }
+
+    pub(super) fn first_item(&self, lane: Lane) -> ItemId {
+        self.first_items[lane.number()]
+    }
+
     /// Where this handle is kept; empty if it is dropped or held elsewhere.
     pub fn slot(&mut self, handle: Handle) -> &mut Option<Box<dyn ErasedHandle>> {
-        &mut self.0[handle.index()]
+        &mut self.slots[handle.index()]
     }
 
     /// Pushes and pops a blank item `times` times. Returns the first wrong outcome, if any.
     pub(super) fn turn(&mut self, times: u32) -> Outcome {
-        let [Some(producer), Some(consumer), ..] = &mut self.0 else {
+        let [Some(producer), Some(consumer), ..] = &mut self.slots[..] else {
             unreachable!("the queue is new")
         };
         for _ in 0..times {
@@ -65,9 +58,11 @@ impl Handles {
 impl MainThread {
     /// Takes out the handles that a racing lane uses.
     pub fn lend(&mut self, script: &Script, lane: Lane) -> Handles {
-        let mut lent = Handles::default();
+        let Handles { slots, first_items } = &self.handles;
+        let mut lent =
+            Handles { slots: slots.iter().map(|_| None).collect(), first_items: *first_items };
         for step in script.blocks(lane).flat_map(|(_, steps)| steps) {
-            assert!(self.borrows[step.handle.index()].is_none(), "a borrowed handle is not lent");
+            assert!(self.borrows.of(step.handle).is_none(), "a borrowed handle is not lent");
             if let Some(erased) = self.handles.slot(step.handle).take() {
                 *lent.slot(step.handle) = Some(erased);
             }
@@ -76,9 +71,11 @@ impl MainThread {
     }
 
     /// Puts back what a lane has not dropped.
-    pub fn take_back(&mut self, lent: Handles) {
-        for (slot, erased) in self.handles.0.iter_mut().zip(lent.0) {
-            *slot = slot.take().or(erased);
+    pub fn take_back(&mut self, mut lent: Handles) {
+        for (index, erased) in lent.slots.iter_mut().enumerate() {
+            if erased.is_some() {
+                self.handles.slots[index] = erased.take();
+            }
         }
     }
 }

@@ -1,11 +1,9 @@
 use std::panic::{self, AssertUnwindSafe};
 
 use super::borrowed::{Borrowed, Borrows};
-use super::{Borrow, Call, ErasedHandle, Handles, Outcome, ScenarioRun};
-use crate::script::{Handle, Lane, Op, Step, Wait};
-use crate::{ItemId, ItemKind, Ledger, Script};
-
-const HANDLES: usize = 2 * Script::MAX_HANDLES;
+use super::{Borrow, ErasedHandle, Handles, Outcome, ScenarioRun};
+use crate::script::{Lane, Op, Step, Wait};
+use crate::{ItemId, ItemKind, Ledger};
 
 /// A future that wakes itself at every poll is polled this often, and then taken to be asleep.
 const MAX_SETTLING_ROUNDS: usize = 64;
@@ -27,7 +25,8 @@ impl<'a> Interpreter<'a> {
         handles: &'a mut Handles,
         borrowed: &'a mut Borrows,
     ) -> Self {
-        Self { run, lane, handles, borrowed, next_item: run.script.first_item(lane) }
+        let next_item = handles.first_item(lane);
+        Self { run, lane, handles, borrowed, next_item }
     }
 
     pub(super) fn execute(mut self) {
@@ -40,8 +39,8 @@ impl<'a> Interpreter<'a> {
                 self.run.hooks.lap(lap, times);
             }
         }
-        for handle in (0..HANDLES).map(Handle::from_index) {
-            if self.borrowed[handle.index()].is_some()
+        for handle in self.borrowed.handles() {
+            if self.borrowed.of(handle).is_some()
                 && self.run.script.releases_after(self.lane, handle)
             {
                 self.step(handle.does(Op::Release));
@@ -56,10 +55,9 @@ impl<'a> Interpreter<'a> {
             self.next_item
         };
         self.next_item.0 += step.op.items();
-        let index = step.handle.index();
-        match (step.op, &self.borrowed[index]) {
+        match (step.op, self.borrowed.of(step.handle)) {
             (Op::Settle, _) => self.settle(),
-            (Op::CountAlive, _) if self.borrowed.iter().any(Option::is_some) => {}
+            (Op::CountAlive, _) if self.borrowed.0.iter().any(Option::is_some) => {}
             (Op::CountAlive, _) => {
                 self.record(step, item, |_| Outcome::Count(Ledger::alive_with_identity()));
             }
@@ -69,7 +67,12 @@ impl<'a> Interpreter<'a> {
             (Op::Commit, Some(Borrowed { borrow: Borrow::Permit(_), .. }))
             | (Op::Release, Some(_)) => {
                 self.record(step, item, |interpreter| {
-                    match interpreter.borrowed[index].take().map(|borrowed| borrowed.borrow) {
+                    match interpreter
+                        .borrowed
+                        .slot(step.handle)
+                        .take()
+                        .map(|borrowed| borrowed.borrow)
+                    {
                         Some(Borrow::Permit(fill)) if step.op == Op::Commit => fill(item),
                         Some(Borrow::Guard(release)) => {
                             if !release() {
@@ -120,7 +123,7 @@ impl<'a> Interpreter<'a> {
                 let borrow = unsafe {
                     std::mem::transmute::<Option<Borrow<'_>>, Option<Borrow<'static>>>(borrow)
                 };
-                self.borrowed[handle.index()] = borrow.map(|borrow| Borrowed::new(op, borrow));
+                *self.borrowed.slot(handle) = borrow.map(|borrow| Borrowed::new(op, borrow));
                 outcome
             }
             Op::Push(Wait::No) | Op::Pop(Wait::No) | Op::Len | Op::IsEmpty | Op::IsFull => {
@@ -140,7 +143,7 @@ impl<'a> Interpreter<'a> {
 
     fn poll(&mut self, step: Step) {
         self.record(step, ItemId::BLANK, |interpreter| {
-            let slot = &mut interpreter.borrowed[step.handle.index()];
+            let slot = interpreter.borrowed.slot(step.handle);
             let mut borrowed = slot.take().expect("there is a future to poll");
             let (outcome, goes_on) =
                 borrowed.poll(step.op == Op::PollNewWaker, interpreter.lane.is_racing());
@@ -153,9 +156,9 @@ impl<'a> Interpreter<'a> {
     fn settle(&mut self) {
         for _ in 0..MAX_SETTLING_ROUNDS {
             let mut is_quiet = true;
-            for index in 0..HANDLES {
-                if self.borrowed[index].as_ref().is_some_and(Borrowed::is_woken) {
-                    self.poll(Handle::from_index(index).does(Op::Poll));
+            for handle in self.borrowed.handles() {
+                if self.borrowed.of(handle).is_some_and(Borrowed::is_woken) {
+                    self.poll(handle.does(Op::Poll));
                     is_quiet = false;
                 }
             }
@@ -163,11 +166,9 @@ impl<'a> Interpreter<'a> {
                 break;
             }
         }
-        for index in 0..HANDLES {
-            if self.borrowed[index].as_ref().is_some_and(Borrowed::is_waiting) {
-                self.record(Handle::from_index(index).does(Op::Settle), ItemId::BLANK, |_| {
-                    Outcome::Asleep
-                });
+        for handle in self.borrowed.handles() {
+            if self.borrowed.of(handle).is_some_and(Borrowed::is_waiting) {
+                self.record(handle.does(Op::Settle), ItemId::BLANK, |_| Outcome::Asleep);
             }
         }
     }
@@ -180,7 +181,7 @@ impl<'a> Interpreter<'a> {
     ) {
         let ScenarioRun { log, hooks, .. } = self.run;
         let (lane, now) = (self.lane, hooks.display_time());
-        log.open(Call::open(lane, step, item, now));
+        log.open(lane, &step, item, now);
         hooks.enter(step.op);
         let mut outcome =
             panic::catch_unwind(AssertUnwindSafe(|| call(self))).unwrap_or_else(|payload| {

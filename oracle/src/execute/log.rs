@@ -1,16 +1,16 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Call, Outcome};
-use crate::Script;
-use crate::script::Lane;
+use crate::script::{Lane, Step};
+use crate::{ItemId, Script};
 
 /// Hears of each call of a run.
 pub trait CallLog {
     /// Forgets the previous run.
     fn clear(&self);
 
-    /// A call starts.
-    fn open(&self, call: Call);
+    /// A call starts at the time `now`, with this as its first item.
+    fn open(&self, lane: Lane, step: &Step, item: ItemId, now: u64);
 
     /// The lane's latest call has returned, with its start and end stamps.
     fn complete(&self, lane: Lane, outcome: Outcome, stamps: (u64, u64));
@@ -51,8 +51,8 @@ impl CallLog for Log {
         (0..self.0.len()).for_each(|thread| self.page(thread).clear());
     }
 
-    fn open(&self, call: Call) {
-        self.page(call.lane.thread()).push(call);
+    fn open(&self, lane: Lane, step: &Step, item: ItemId, now: u64) {
+        self.page(lane.thread()).push(Call::open(lane, *step, item, now));
     }
 
     fn complete(&self, lane: Lane, outcome: Outcome, (start, end): (u64, u64)) {

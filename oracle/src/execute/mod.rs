@@ -9,6 +9,9 @@
 //!
 //! Nothing here judges. A run leaves plain data, its [`Call`]s and an [`Audit`](crate::Audit), which
 //! another process can [`judge`](crate::judge).
+//!
+//! The instrumenter leaves this folder's plain accesses and loops unchecked. So the checked code must
+//! be reached from here only through pointers, as [`ErasedHandle`] does, and no loop here may wait.
 
 mod borrowed;
 mod call;
@@ -23,7 +26,6 @@ mod show;
 pub(crate) use call::list;
 pub use call::{Call, Outcome};
 pub use erased::{Borrow, ErasedHandle, Poller};
-pub(crate) use handles::open;
 pub use handles::{Handles, MainThread};
 pub use log::{CallLog, Log};
 pub use run::{CallHooks, ScenarioRun};

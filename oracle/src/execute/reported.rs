@@ -1,18 +1,43 @@
 //! A run under a scheduler, which tells its host of each call and keeps no log of its own.
 
+use std::hash::BuildHasher;
 use std::time::Duration;
 
 use guest::{Host, Message};
+use rustc_hash::FxBuildHasher;
 
 use super::{Call, CallHooks, CallLog, Outcome, Poller, ScenarioRun};
-use crate::script::{Handle, Lane, Op};
+use crate::script::{Handle, Lane, Op, Step};
 use crate::{Audit, ItemId, Ledger, Opener, Script};
 
-/// What is said of a call when it starts.
-type Invocation = (Lane, Handle, Op, u8, ItemId);
-
-/// Room for an invocation, or for any outcome that lists no items.
+/// Room for any outcome that lists no items.
 const SHORT_BYTES: usize = 24;
+
+/// What is said of a call when it starts. It is written in every execution and read in few, so the
+/// op is given by its hash, and the reader looks for that among the script's.
+#[derive(Clone, Copy)]
+struct Invocation {
+    op_hash: u64,
+    item: ItemId,
+    lane: u8,
+    handle: u8,
+    variant: u8,
+}
+
+impl Invocation {
+    fn to_bytes(self) -> [[u8; 8]; 2] {
+        let small = u32::from_le_bytes([self.lane, self.handle, self.variant, 0]);
+        let rest = u64::from(small) << 32 | u64::from(self.item.0);
+        [self.op_hash.to_le_bytes(), rest.to_le_bytes()]
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (op_hash, rest) = bytes.split_first_chunk()?;
+        let (item, &[lane, handle, variant, _]) = rest.split_first_chunk()? else { return None };
+        let (op_hash, item) = (u64::from_le_bytes(*op_hash), ItemId(u32::from_le_bytes(*item)));
+        Some(Self { op_hash, item, lane, handle, variant })
+    }
+}
 
 /// The threads and the clock of a scheduler.
 pub trait Scheduler: Sync {
@@ -32,6 +57,7 @@ struct Reporter<'a, S> {
 }
 
 /// Runs a script once. The ledger must be fresh. The output is its audit, unless all is in order.
+#[inline(never)] // Inlined, it would be instrumented as its caller is.
 pub fn run(
     script: &Script,
     opener: Opener,
@@ -48,7 +74,9 @@ pub fn run(
     let mut racers: Vec<_> =
         lent.iter_mut().map(|(lane, handles)| move || run().execute(*lane, handles)).collect();
     scheduler.race(&mut racers, || run().race(&mut main));
-    lent.into_iter().for_each(|(_, handles)| main.take_back(handles));
+    for (_, handles) in lent {
+        main.take_back(handles);
+    }
     run().close(main);
     let audit = ledger.audit();
     if audit != Audit::default() {
@@ -61,21 +89,36 @@ pub fn audit(output: &[u8]) -> Option<Audit> {
     if output.is_empty() { Some(Audit::default()) } else { postcard::from_bytes(output).ok() }
 }
 
-/// The call that a [`run`] described so, with its stamps.
-pub fn call(description: &[u8], result: Option<&[u8]>, (start, end): (u64, u64)) -> Option<Call> {
-    let (lane, handle, op, variant, item): Invocation = postcard::from_bytes(description).ok()?;
+/// The call that a [`run`] of this script described so, with its stamps.
+pub fn call(
+    script: &Script,
+    description: &[u8],
+    result: Option<&[u8]>,
+    (start, end): (u64, u64),
+) -> Option<Call> {
+    let Invocation { op_hash, item, lane, handle, variant } = Invocation::from_bytes(description)?;
+    let unscripted = [Op::Create, Op::Offset(script.offset), Op::Drop, Op::Release, Op::Poll];
+    let mut ops = script.steps().map(|step| step.op).chain(unscripted);
+    let op = ops.find(|op| FxBuildHasher.hash_one(op) == op_hash)?;
+    let lane = script.lanes().find(|it| it.number() == usize::from(lane))?;
+    let handle = Some(usize::from(handle)).filter(|&index| index < 2 * Script::MAX_HANDLES)?;
     let outcome = result.map_or(Ok(Outcome::Open), postcard::from_bytes).ok()?;
-    Some(Call { lane, handle, op, variant, item, outcome, start, end })
+    Some(Call { lane, handle: Handle::from_index(handle), op, variant, item, outcome, start, end })
 }
 
 impl<S> CallLog for Reporter<'_, S> {
     fn clear(&self) {}
 
-    fn open(&self, Call { lane, handle, op, variant, item, .. }: Call) {
-        let (invocation, mut buffer): (Invocation, _) =
-            ((lane, handle, op, variant, item), [0; SHORT_BYTES]);
-        let bytes = postcard::to_slice(&invocation, &mut buffer).expect("there is room");
-        self.host.send(Message::CallStarted, lane.thread() as u32, bytes);
+    fn open(&self, lane: Lane, step: &Step, item: ItemId, _now: u64) {
+        let invocation = Invocation {
+            op_hash: FxBuildHasher.hash_one(step.op),
+            item,
+            lane: lane.number() as u8,
+            handle: step.handle.index() as u8,
+            variant: step.variant,
+        };
+        let bytes = invocation.to_bytes();
+        self.host.send(Message::CallStarted, lane.thread() as u32, bytes.as_flattened());
     }
 
     fn complete(&self, lane: Lane, outcome: Outcome, _stamps: (u64, u64)) {

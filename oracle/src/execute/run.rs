@@ -52,10 +52,11 @@ impl<'a> ScenarioRun<'a> {
     /// Makes the queue and executes the first lane.
     pub fn open(self, opener: Opener) -> MainThread {
         self.log.clear();
-        let mut main = MainThread::default();
+        let (borrows, handles) = (Borrows::default(), Handles::for_script(self.script));
+        let mut main = MainThread { borrows, handles, has_raced: false };
         let mut interpreter = self.on_main(Lane::Before, &mut main);
         interpreter.record(Handle::Producer(0).does(Op::Create), ItemId::BLANK, |interpreter| {
-            *interpreter.handles = opener(self.script);
+            opener(self.script, interpreter.handles);
             Outcome::Done
         });
         if self.script.offset > 0 {
@@ -65,11 +66,12 @@ impl<'a> ScenarioRun<'a> {
             });
         }
         interpreter.execute();
-        main.borrows.iter_mut().flatten().for_each(Borrowed::note_start_of_race);
+        main.borrows.0.iter_mut().flatten().for_each(Borrowed::note_start_of_race);
         main
     }
 
     /// Executes one of the [`racing_lanes`](Script::racing_lanes), on a thread of its own.
+    #[inline(never)] // Inlined, it would be instrumented as its caller is.
     pub fn execute(self, lane: Lane, handles: &mut Handles) {
         Interpreter::new(self, lane, handles, &mut Borrows::default()).execute();
     }

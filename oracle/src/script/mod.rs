@@ -101,6 +101,19 @@ impl Block {
 }
 
 impl Lane {
+    /// How many there can be.
+    pub(crate) const COUNT: usize = Script::MAX_THREADS + 3;
+
+    /// A number below [`COUNT`](Self::COUNT) that no other lane has.
+    pub(crate) fn number(self) -> usize {
+        match self {
+            Self::Before => 0,
+            Self::Main => 1,
+            Self::After => 2,
+            Self::Thread(index) => 3 + usize::from(index),
+        }
+    }
+
     /// The number of the thread that executes it, the main thread being 0.
     pub fn thread(self) -> usize {
         match self {

@@ -16,10 +16,11 @@ pub(super) const TARGET: &str = "qverify";
 /// link-time optimisation, or for size.
 const PROFILE: &str =
     r#"inherits="release" opt-level=1 lto="off" codegen-units=2 debug=false strip="debuginfo""#;
-/// The crates in which a check spends its time, and those that take long to build and run little or
-/// not at all.
+/// The crates in which a check spends its time.
+const HOT: &str = "qverify-explorer qverify-runtime";
+/// The levels of those, and of the crates that take long to build and run little or not at all.
 const OPTIMISATION: [(u8, &str); 2] = [
-    (3, "qverify-explorer qverify-runtime"),
+    (3, HOT),
     (
         0,
         "qverify qverify-evidence qverify-history qverify-reports aho-corasick bitvec clojure-reader \
@@ -96,7 +97,9 @@ impl Package {
         let levels = OPTIMISATION.iter().flat_map(|(level, crates)| {
             crates.split_whitespace().map(move |name| format!("package.{name}.opt-level={level}"))
         });
-        let profile = PROFILE.split(' ').map(str::to_owned).chain(levels);
+        // Calls are inlined only within a unit.
+        let units = HOT.split_whitespace().map(|name| format!("package.{name}.codegen-units=1"));
+        let profile = PROFILE.split(' ').map(str::to_owned).chain(levels).chain(units);
         let settings = profile.map(|setting| format!("--config=profile.qverify.{setting}"));
         let executable = self.build_executable("qverify", settings)?;
         Ok(Program { package: self, executable, twin: Instrumented::Unneeded })

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use evidence::{Finding, FindingKind, Span, TimeUnit, Timeline};
 use history::{Recorder, Request, ThreadLog};
-use oracle::execute::{ErasedHandle, Outcome};
+use oracle::execute::{ErasedHandle, Handles, Outcome};
 use oracle::script::{Handle, Op, Wait};
 use oracle::{Exit, ItemId, Ledger, Script, SearchResult, Subject};
 
@@ -82,7 +82,9 @@ pub(super) fn run(
         move || exit(hung.hang()),
     );
 
-    let mut handles = (subject.real)(&Script { producers, consumers, ..Script::new(capacity) });
+    let script = Script { producers, consumers, ..Script::new(capacity) };
+    let mut handles = Handles::for_script(&script);
+    (subject.real)(&script, &mut handles);
     let all = (0..producers as u8)
         .map(Handle::Producer)
         .chain((0..consumers as u8).map(Handle::Consumer));

@@ -3,7 +3,9 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::{futex, pthread};
+use explorer::Order;
+
+use super::{atomics, futex, pthread};
 use crate::execution::{Ending, Fault, Panic};
 use crate::machine::memory::shadow::kind;
 use crate::machine::threads::stop;
@@ -56,9 +58,26 @@ pub(super) extern "C" fn syscall(number: i64, a: usize, b: usize, c: usize, d: u
         libc::SYS_futex => futex_call(a, b as i32, c as u32, d as *const libc::timespec),
         libc::SYS_gettid => pthread::own_number() as isize,
         libc::SYS_getrandom => getrandom(a, b),
+        libc::SYS_membarrier => membarrier(a as i32),
         libc::SYS_sched_yield => pthread::yield_now() as isize,
         _ => refuse(format!("system call {number}")),
     }
+}
+
+/// The heavy half of an asymmetric fence. The instrumenter makes fences of the light halves.
+fn membarrier(command: i32) -> isize {
+    const FENCES: i32 = libc::MEMBARRIER_CMD_GLOBAL | libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED;
+    const REGISTER: i32 = libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED;
+    match command {
+        libc::MEMBARRIER_CMD_QUERY => return (FENCES | REGISTER) as isize,
+        REGISTER => {}
+        libc::MEMBARRIER_CMD_GLOBAL | libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED => {
+            with(Machine::enter);
+            atomics::make_fence(Order::SeqCst);
+        }
+        _ => return fail(libc::EINVAL),
+    }
+    0
 }
 
 fn futex_call(address: usize, operation: i32, value: u32, timeout: *const libc::timespec) -> isize {
