@@ -178,6 +178,7 @@ pub(crate) fn blocking<A: Measurable>(name: &'static str) -> Contestant {
 pub fn contestants() -> Vec<Contestant> {
     let always = [
         Contestant::trying::<adapters::Ring>("ring").with_slices::<RingSlices>(),
+        Contestant::trying::<adapters::Bulk>("bulk").with_slices::<BulkSlices>(),
         blocking::<MutexQueue<ParkingLot>>("mutex").with_latest::<MutexQueue<ParkingLot, Latest>>(),
         blocking::<MutexQueue<Std>>("mutex-std").with_latest::<MutexQueue<Std, Latest>>(),
         blocking::<adapters::Channel>("channel")
@@ -203,6 +204,22 @@ impl<T: oracle::Item + Copy> Slices<T> for RingSlices {
 
     #[inline]
     fn pop_slice(consumer: &mut queue::ring::Consumer<'static, T>, buffer: &mut [T]) -> usize {
+        consumer.pop_slice(buffer)
+    }
+}
+
+enum BulkSlices {}
+
+impl<T: oracle::Item + Copy> Slices<T> for BulkSlices {
+    type Adapter = adapters::Bulk;
+
+    #[inline]
+    fn push_slice(producer: &mut queue::bulk::Producer<T>, items: &[T]) -> usize {
+        producer.push_slice(items)
+    }
+
+    #[inline]
+    fn pop_slice(consumer: &mut queue::bulk::Consumer<T>, buffer: &mut [T]) -> usize {
         consumer.pop_slice(buffer)
     }
 }

@@ -7,10 +7,12 @@ use crate::receipts::Words;
 pub(crate) fn bytes_when_full<A: Adapter<Words<N>>, const N: usize>(
     capacity: usize,
 ) -> Option<usize> {
-    let before = CountingAllocator::balance();
-    let mut queue = std::hint::black_box(A::create(capacity));
-    for _ in 0..capacity {
-        let _: Push<_> = A::try_push(&mut queue.0, Words::default());
-    }
-    Some(CountingAllocator::balance().wrapping_sub(before)).filter(|&bytes| bytes > 0)
+    let (_queue, bytes) = CountingAllocator::measure(|| {
+        let mut queue = A::create(capacity);
+        for _ in 0..capacity {
+            let _: Push<_> = A::try_push(&mut queue.0, Words::default());
+        }
+        queue
+    });
+    Some(bytes).filter(|&bytes| bytes > 0)
 }

@@ -1,4 +1,4 @@
-//! Three bounded queues, each written once over the [`primitives`] traits, so that the code that
+//! Four bounded queues, each written once over the [`primitives`] traits, so that the code that
 //! ships is the code that shuttle and loom check.
 //!
 //! ```
@@ -24,6 +24,7 @@
 //! ```
 //!
 //! [`channel`] is for many threads or tasks too, and takes no lock unless a call has to wait.
+//! [`bulk`] is a ring for batches of large items.
 //!
 //! # Guarantees
 //!
@@ -33,7 +34,7 @@
 //! # Limits
 //!
 //! Capacity is at least 1, and its memory is taken at once. Waiting threads are not served in
-//! order of arrival. Without the `std` feature there is only the ring, and without `alloc` only
+//! order of arrival. Without the `std` feature there are only the rings, and without `alloc` only
 //! [`ring::InlineRing`].
 
 #![no_std]
@@ -43,6 +44,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "alloc")]
+pub mod bulk;
 #[cfg(feature = "std")]
 pub mod channel;
 mod error;

@@ -5,7 +5,7 @@ use queue::primitives::{ParkingLot, Std};
 use qverify::checks::queue_entries;
 use qverify::{CheckDef, Model, Subject};
 use stress::adapters::{
-    Channel, CrossbeamChannel, CrossbeamQueue, DropNew, InlineRing, Latest, MutexQueue, Ring,
+    Bulk, Channel, CrossbeamChannel, CrossbeamQueue, DropNew, InlineRing, Latest, MutexQueue, Ring,
 };
 
 fn principals() -> Vec<Subject> {
@@ -21,6 +21,7 @@ fn principals() -> Vec<Subject> {
 fn others() -> Vec<Subject> {
     vec![
         Subject::new::<InlineRing<2>>("ring-inline").modelled::<InlineRing<2, Model>>(),
+        Subject::new::<Bulk>("bulk").modelled::<Bulk<Model>>(),
         Subject::new::<MutexQueue<Std>>("mutex-std"),
         Subject::new::<MutexQueue<Std, DropNew>>("mutex-drop-new")
             .modelled::<MutexQueue<Model, DropNew>>(),

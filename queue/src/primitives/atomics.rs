@@ -151,4 +151,36 @@ pub trait Cell<T> {
     /// Writes through a pointer to the contents.
     #[track_caller]
     fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R;
+
+    /// Overwrites each of the cells with the next value from `source` on, and drops nothing.
+    ///
+    /// # Safety
+    ///
+    /// No other thread uses the cells, and `source` has as many values, apart from them.
+    #[track_caller]
+    unsafe fn copy_in(cells: &[Self], source: *const T)
+    where
+        Self: Sized,
+    {
+        for (index, cell) in cells.iter().enumerate() {
+            // SAFETY: by the caller.
+            cell.with_mut(|value| unsafe { value.copy_from_nonoverlapping(source.add(index), 1) });
+        }
+    }
+
+    /// Copies the contents of each of the cells to the next place from `target` on, and drops nothing.
+    ///
+    /// # Safety
+    ///
+    /// No other thread writes to the cells, and `target` has as many places, apart from them.
+    #[track_caller]
+    unsafe fn copy_out(cells: &[Self], target: *mut T)
+    where
+        Self: Sized,
+    {
+        for (index, cell) in cells.iter().enumerate() {
+            // SAFETY: by the caller.
+            cell.with(|value| unsafe { value.copy_to_nonoverlapping(target.add(index), 1) });
+        }
+    }
 }

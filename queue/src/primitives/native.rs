@@ -43,6 +43,23 @@ impl<T> Cell<T> for UnsafeCell<T> {
     fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
         write(self.get())
     }
+
+    // One block: the C library's copy is a quarter faster between cores than the compiler's loop.
+    #[inline]
+    unsafe fn copy_in(cells: &[Self], source: *const T) {
+        if !cells.is_empty() {
+            // SAFETY: by the caller; and a cell is laid out as its contents are.
+            unsafe { Self::raw_get(cells.as_ptr()).copy_from_nonoverlapping(source, cells.len()) };
+        }
+    }
+
+    #[inline]
+    unsafe fn copy_out(cells: &[Self], target: *mut T) {
+        if !cells.is_empty() {
+            // SAFETY: as for `copy_in`.
+            unsafe { Self::raw_get(cells.as_ptr()).copy_to_nonoverlapping(target, cells.len()) };
+        }
+    }
 }
 
 macro_rules! word {

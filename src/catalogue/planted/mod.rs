@@ -11,10 +11,11 @@ use queue::primitives::Std;
 use qverify::checks::{Expected, planted_entry};
 use qverify::worker::Target;
 use qverify::{CheckDef, Model, Subject};
-use stress::adapters::{Channel, MutexQueue, Ring};
+use stress::adapters::{Bulk, Channel, MutexQueue, Ring};
 
 use adapters::{LeaksOnDrop, LosesSeq, OneTooMany};
 use faulty::{Fault, Faulty};
+use orderings::Weakening;
 use textbook::NotifiesOnlyWhenEmpty;
 
 struct Planted {
@@ -47,21 +48,26 @@ fn all() -> Vec<Planted> {
         fault,
         kind,
     };
-    let mut all: Vec<Planted> = orderings::of_the_ring()
-        .into_iter()
-        .map(|weakening| {
-            let mut subject = Subject::new::<Ring>(format!("planted/ring/{}", weakening.name))
-                .modelled::<Ring<Model>>();
-            subject.weakened = Some((weakening.used, weakening.to));
-            planted(&weakening.summary, subject, None, weakening.kind)
-        })
-        .collect();
-    all.extend(orderings::of_the_channel().into_iter().map(|weakening| {
-        let mut subject = Subject::new::<Channel>(format!("planted/channel/{}", weakening.name))
-            .modelled::<Channel<Model>>();
-        subject.weakened = Some((weakening.used, weakening.to));
-        planted(&weakening.summary, subject, None, weakening.kind)
-    }));
+    let ring_orderings = orderings::of_a_ring::<Ring<Faulty<Std>>>();
+    let mut bulk_orderings = orderings::of_a_ring::<Bulk<Faulty<Std>>>();
+    bulk_orderings.retain(|own| ring_orderings.iter().all(|shared| shared.used != own.used));
+    let weakened = [
+        (Subject::new::<Ring>("ring").modelled::<Ring<Model>>(), ring_orderings),
+        (Subject::new::<Bulk>("bulk").modelled::<Bulk<Model>>(), bulk_orderings),
+        (
+            Subject::new::<Channel>("channel").modelled::<Channel<Model>>(),
+            orderings::of_the_channel(),
+        ),
+    ];
+    let mut all = Vec::new();
+    for (sound, weakenings) in weakened {
+        all.extend(weakenings.into_iter().map(|Weakening { name, summary, used, to, kind }| {
+            let mut subject = sound.clone();
+            subject.name = format!("planted/{}/{name}", sound.name);
+            subject.weakened = Some((used, to));
+            planted(&summary, subject, None, kind)
+        }));
+    }
     all.extend([
         planted(
             "a slot is published before its item is written",

@@ -1,4 +1,4 @@
-//! Finds every Acquire and Release of the ring, and of the channel's slots, by running them, so
+//! Finds every Acquire and Release of the rings, and of the channel's slots, by running them, so
 //! that the list cannot fall behind the code.
 
 use std::cell::RefCell;
@@ -11,7 +11,6 @@ use oracle::ordering::Strength::{self, AcqRel, Acquire, Relaxed, Release, SeqCst
 use oracle::ordering::{Operation, OrderingUse};
 use queue::{Overflow, primitives::Std};
 use qverify::{Adapter, Capabilities};
-use stress::adapters::Ring;
 
 use super::faulty::Faulty;
 
@@ -87,13 +86,13 @@ pub(super) fn of_the_channel() -> Vec<Weakening> {
     found
 }
 
-pub(super) fn of_the_ring() -> Vec<Weakening> {
-    type Surveyed = Ring<Faulty<Std>>;
+/// Those of a ring on [`Faulty`] primitives.
+pub(super) fn of_a_ring<Surveyed: Adapter<u8>>() -> Vec<Weakening> {
     let mut found: Vec<Weakening> = Vec::new();
     let mut collect = |call| collect(&mut found, call);
     SURVEY.set(Some(Vec::new()));
     let can = Capabilities::<_, _, u8>::of::<Surveyed>();
-    let (mut producer, mut consumer) = <Surveyed as Adapter<u8>>::create(1);
+    let (mut producer, mut consumer) = Surveyed::create(1);
     let in_create = SURVEY.replace(Some(Vec::new()));
     // Twice each, so that both the call that succeeds and the one that fails are seen.
     (0..2).for_each(|item| _ = Surveyed::try_push(&mut producer, item));
@@ -102,6 +101,7 @@ pub(super) fn of_the_ring() -> Vec<Weakening> {
     collect("pop");
     can.push_batch.map(|push| push(&mut producer, 2, vec![0, 1]));
     can.pop_batch.map(|pop| pop(&mut consumer, 2));
+    can.pop_into.map(|pop| pop(&mut consumer, &mut Vec::new(), 2));
     collect("batch");
     can.producer_len.map(|len| len(&mut producer));
     can.consumer_len.map(|len| len(&mut consumer));
