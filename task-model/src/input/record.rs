@@ -124,6 +124,13 @@ impl Record {
             Some(digits) => u32::from_str_radix(digits, 16)
                 .map(i64::from)
                 .map_err(|_| format!("`{}` is not a hexadecimal number of 32 bits", cell.text)),
+            None if field == Field::Priority && cell.text.starts_with(char::is_alphabetic) => {
+                Err(format!(
+                    "`{}` is not a number; number the priorities, and say which end is the most \
+                     urgent with --most-urgent",
+                    cell.text
+                ))
+            }
             None => Decimal::parse(&cell.text, self.points_may_group).and_then(Decimal::integer),
         };
         number.map(Some).map_err(|cause| cell.fault(cause))

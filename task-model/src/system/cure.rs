@@ -77,20 +77,26 @@ pub(super) fn cures(analysis: &Analysis<'_>, needs: &[i64], limits: &Limits) -> 
     let rows_left = (limits.states / 200_000) as usize;
     let limits = Limits { states: limits.states / 8, ..*limits };
     let mut doctor = Doctor { analysis, limits, exploration, rows_left };
-    let system = analysis.plan.system;
-    let short =
-        (0..needs.len()).filter(|&queue| needs[queue] > system.queues[queue].capacity as i64);
-    let short = short.filter(|&queue| Figure::Depth(queue).limit(analysis.plan) < UNBOUNDED);
-    let room: Vec<Change> = short
-        .filter(|&queue| needs[queue] <= MAX_CAPACITY as i64)
-        .map(|queue| Change::Capacity { queue, to: needs[queue] as usize })
-        .collect();
+    let room = room_for(analysis.plan, needs.iter().copied());
     let mut cures = Vec::from_iter((!room.is_empty() && doctor.cures(&room)).then(|| room.clone()));
     cures.extend(doctor.beside(&[]));
     if cures.is_empty() && !room.is_empty() {
         cures = doctor.beside(&room);
     }
+    if cures.is_empty() {
+        cures.extend(doctor.batch_and_room(needs));
+    }
     cures
+}
+
+/// The capacities that give each queue the depth that it needs, where it lacks that and can have it.
+fn room_for(plan: &Plan<'_>, needs: impl Iterator<Item = i64>) -> Vec<Change> {
+    let is_short = |&(queue, need): &(usize, i64)| {
+        (plan.system.queues[queue].capacity as i64 + 1..=MAX_CAPACITY as i64).contains(&need)
+            && Figure::Depth(queue).limit(plan) < UNBOUNDED
+    };
+    let short = needs.enumerate().filter(is_short);
+    short.map(|(queue, need)| Change::Capacity { queue, to: need as usize }).collect()
 }
 
 impl Doctor<'_> {
@@ -145,6 +151,18 @@ impl Doctor<'_> {
         let enough = [2, 4, 8, 16, 64, 256, LARGEST_BATCH].into_iter().find(|&to| works(to))?;
         let spare = largest(0, enough as Time - 2, |less| works(enough - less as usize));
         Some(changes(enough - spare as usize))
+    }
+
+    /// A task that polls too seldom needs both. How much room is known only once it keeps up.
+    fn batch_and_room(&mut self, needs: &[i64]) -> Option<Vec<Change>> {
+        let needs = needs.iter().map(|&need| need.min(MAX_CAPACITY as i64));
+        let batches = self.batch(&room_for(self.analysis.plan, needs))?;
+        let mut system = self.analysis.plan.system.clone();
+        batches.iter().for_each(|change| change.apply(&mut system));
+        let plan = Plan::new(&system);
+        let needs = Analysis::bounded(&plan, &self.limits).most_needed(&self.limits);
+        let room = room_for(&plan, needs);
+        self.cures_with(&batches, &room).then(|| [batches, room].concat())
     }
 
     /// On a victim's core: the victim first, or the shortest deadline first, or the shortest job first.

@@ -177,6 +177,16 @@ fn a_taker_that_falls_behind_is_cured_by_a_batch() {
 }
 
 #[test]
+fn a_task_that_polls_too_seldom_is_cured_by_a_batch_and_room() {
+    let check = analysed(
+        "queue.q.capacity = 4\ninterrupt.i = { period = '1ms', cost = '5us', sends = 'q' }\n\
+         task.t = { period = '10ms', cost = '100us', takes = 'q' }",
+    );
+    let fix = &check.details["fixes"][0];
+    assert_eq!((&fix["batches"][0]["to"], &fix["capacities"][0]["to"]), (&json!(10), &json!(10)));
+}
+
+#[test]
 fn a_push_from_another_core_can_come_just_after_a_decision() {
     let check = analysed(
         "unit = 'ns'\nqueue.q.capacity = 4\n\

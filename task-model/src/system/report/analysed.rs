@@ -273,6 +273,14 @@ impl Analysis<'_> {
         }
         needs
     }
+
+    /// The bounds of those depths.
+    pub(in crate::system) fn most_needed(
+        &self,
+        limits: &Limits,
+    ) -> impl Iterator<Item = i64> + use<> {
+        self.needs(limits).into_iter().map(|need| need.upper)
+    }
 }
 
 impl Script {
