@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -57,6 +59,33 @@ impl Finding {
         self.timeline = Some(timeline);
         self
     }
+
+    /// The lines of source, such as `lib.rs:7`, that tell a panic or a fault of memory from another of
+    /// its kind. They are read from the message, which is all that a stored report has.
+    pub fn places(&self) -> BTreeSet<&str> {
+        let accesses = match self.kind {
+            FindingKind::DataRace | FindingKind::UseAfterFree | FindingKind::DoubleFree => 2,
+            FindingKind::Panic | FindingKind::NullPointer | FindingKind::HeapLeak => 1,
+            _ => 0,
+        };
+        places(&self.message).take(accesses).collect()
+    }
+
+    /// The lines of the Relaxed orderings that let a data race happen.
+    pub fn weak_orderings(&self) -> BTreeSet<&str> {
+        let relaxed = self.message.split("Relaxed").skip(1).filter_map(|rest| places(rest).next());
+        relaxed.filter(|_| self.kind == FindingKind::DataRace).collect()
+    }
+}
+
+/// Each `lib.rs:7` that follows an "at". The engines name folders differently, so those are left out.
+fn places(message: &str) -> impl Iterator<Item = &str> {
+    message.split(" at ").skip(1).filter_map(|rest| {
+        let file = rest.split(' ').next()?.rsplit(['/', '\\']).next()?;
+        let (name, line) = file.split_once(".rs:")?;
+        let digits = line.bytes().take_while(u8::is_ascii_digit).count();
+        Some(&file[..name.len() + ".rs:".len() + digits])
+    })
 }
 
 /// The file that `qverify replay` reads.
@@ -78,4 +107,18 @@ pub struct SavedFailure {
 impl SavedFailure {
     /// The format version that this release writes.
     pub const FORMAT: u32 = 1;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_race_is_known_by_its_two_places_whichever_thread_came_first() {
+        let message = "the write by thread 1 at src/b.rs:2 (from t.rs:9) races with the read by thread 2 \
+                       at a.rs:7. They would be ordered if the Relaxed store at c.rs:1 were Release";
+        let race = Finding::new(FindingKind::DataRace, message);
+        assert_eq!(race.places(), ["a.rs:7", "b.rs:2"].into());
+        assert_eq!(race.weak_orderings(), ["c.rs:1"].into());
+    }
 }

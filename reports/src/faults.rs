@@ -69,20 +69,12 @@ fn sightings(check: Placed<'_>) -> impl Iterator<Item = Sighting<'_>> {
 
 impl<'a> Sighting<'a> {
     fn of(check: Placed<'a>, finding: &'a Finding) -> Self {
-        let message = &finding.message;
-        let accesses = match finding.kind {
-            FindingKind::DataRace | FindingKind::UseAfterFree | FindingKind::DoubleFree => 2,
-            FindingKind::Panic | FindingKind::NullPointer | FindingKind::HeapLeak => 1,
-            _ => 0,
-        };
-        let relaxed = message.split("Relaxed").skip(1).filter_map(|rest| places(rest).next());
-        let is_a_race = finding.kind == FindingKind::DataRace;
         Self {
             check,
             id: Id::of(check.1),
             finding,
-            places: places(message).take(accesses).collect(),
-            too_weak: relaxed.filter(|_| is_a_race).collect(),
+            places: finding.places(),
+            too_weak: finding.weak_orderings(),
             calls: spans(finding).filter_map(call).collect(),
         }
     }
@@ -129,16 +121,6 @@ fn is_one_kind(one: &FindingKind, other: &FindingKind) -> bool {
 
 fn spans(finding: &Finding) -> impl Iterator<Item = &Span> {
     finding.timeline.iter().flat_map(|timeline| &timeline.spans)
-}
-
-/// Each `lib.rs:7` that follows an "at". The engines name folders differently, so those are left out.
-fn places(message: &str) -> impl Iterator<Item = &str> {
-    message.split(" at ").skip(1).filter_map(|rest| {
-        let file = rest.split(' ').next()?.rsplit(['/', '\\']).next()?;
-        let (name, line) = file.split_once(".rs:")?;
-        let digits = line.bytes().take_while(u8::is_ascii_digit).count();
-        Some(&file[..name.len() + ".rs:".len() + digits])
-    })
 }
 
 /// `try_push`, of the call `p0.try_push(1) -> ok`. A step within a call has a line of source instead.

@@ -73,7 +73,10 @@ fn failures(target: &Target, work_items: &[WorkItem], check: &mut Check) -> Vec<
         if failure.look_past(&mut rest[failed..]) {
             rest.drain(..failed);
             // It is about to be counted again.
-            check.counts.get_mut("scripts").into_iter().for_each(|scripts| *scripts -= 1);
+            let counted = check.counts.iter_mut();
+            let items =
+                counted.filter(|(name, _)| ["scripts", "scenarios"].contains(&name.as_str()));
+            items.for_each(|(_, count)| *count -= 1);
         } else {
             rest.drain(..=failed);
         }

@@ -20,15 +20,6 @@ pub(super) struct Failure {
     pub(super) finding: Finding,
 }
 
-/// The file and line of each of two conflicting accesses, sorted. A crate may have one harmless race
-/// that most scripts show, and it must not hide another.
-fn racing_places(message: &str) -> Vec<String> {
-    let place = |text: &str| Some(text.split(' ').next()?.trim_end_matches('.').to_owned());
-    let mut places: Vec<String> = message.split(" at ").skip(1).take(2).filter_map(place).collect();
-    places.sort();
-    places
-}
-
 impl Failure {
     /// The failure that a result shows, if any. A crash is the checked code's, as ours say so.
     pub(super) fn of(work: &WorkItem, end: End) -> Option<Self> {
@@ -43,12 +34,11 @@ impl Failure {
         Some(Self { work: work.clone(), finding })
     }
 
-    /// Failures of one class are taken to have one cause.
+    /// Failures of one class are taken to have one cause. A crate may have one harmless race that most
+    /// scripts show, and it must not hide another.
     pub(super) fn class(&self) -> (FindingKind, bool, Vec<String>) {
-        let Finding { kind, after_stale_load, message, .. } = &self.finding;
-        let has_two_sides = matches!(kind, FindingKind::DataRace | FindingKind::UseAfterFree);
-        let places = if has_two_sides { racing_places(message) } else { Vec::new() };
-        (kind.clone(), *after_stale_load, places)
+        let places = self.finding.places().into_iter().map(str::to_owned).collect();
+        (self.finding.kind.clone(), self.finding.after_stale_load, places)
     }
 
     /// Has the explorer ignore failures like this one in these work items, and says whether it can.
@@ -104,12 +94,5 @@ mod tests {
         assert!(!looks_past(FindingKind::Deadlock, true));
         let both = Ignored { leaks: true, stale_loads: true };
         assert_eq!(rest[0].method(), Some(method.ignoring(both)));
-    }
-
-    #[test]
-    fn a_race_is_known_by_its_two_places_whichever_thread_came_first() {
-        let race = "the write by thread 1 at b.rs:2 (from t.rs:9) races with the read by thread 2 at \
-                    a.rs:7. They would be ordered if the Relaxed store at c.rs:1 were Release";
-        assert_eq!(racing_places(race), ["a.rs:7", "b.rs:2"]);
     }
 }

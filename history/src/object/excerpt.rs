@@ -91,7 +91,7 @@ fn describe(
     let message = match &shown[..] {
         [only] if allowances.is_empty() => format!("no call accounts for {}", about.cite(only)),
         _ => format!(
-            "no order of {} gives their results{}{}; none gets past {}",
+            "no order of {} gives their results{}{}; every order fails at or before {}",
             about.cite_lines(&shown),
             if allowances.is_empty() { "" } else { ", " },
             allowances.join(" and "),

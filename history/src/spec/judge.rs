@@ -172,8 +172,8 @@ where
         Poll::Pending => "waits".to_owned(),
     };
     let message = format!(
-        "no order of the calls gives their results; none gets past {} ({}), and in the order that \
-         gets furthest the specification {instead} there",
+        "no order of the calls gives their results; every order fails at or before {} ({}), and in the \
+         one that gets furthest the specification {instead} there",
         stuck.label(),
         stuck.place(),
     );

@@ -283,7 +283,7 @@ impl<'a> ExcerptBuilder<'a> {
         let mut lines: Vec<u32> = excerpt.slots.iter().map(|&slot| whole.line(slot)).collect();
         lines.sort_unstable();
         let message = format!(
-            "no order of the calls on lines {} gives their results{}{}; none gets past {}",
+            "no order of the calls on lines {} gives their results{}{}; every order fails at or before {}",
             lines.iter().map(u32::to_string).collect::<Vec<_>>().join(", "),
             whole.history.capacity().map(|all| format!(" in a queue of {all}")).unwrap_or_default(),
             if remarks.is_empty() { "" } else { ", allowing for the other values in it" },

@@ -194,7 +194,7 @@ impl Judge<'_> {
             _ => (FindingKind::Reordered, "out of order".to_owned()),
         };
         let message = format!(
-            "{fault}: no order of {} gives their results in {}; none gets past {}",
+            "{fault}: no order of {} gives their results in {}; every order fails at or before {}",
             about.cite_lines(&shown),
             about.object,
             about.cite(&culprit),
