@@ -46,15 +46,18 @@ impl Threads {
     /// The count in which [`measure`](Self::measure) answers.
     pub const LAST_CALL_BYTES: &str = "last_call_bytes";
 
-    /// Runs a plan with no race, and counts the bytes by which its last call grew the heap.
+    /// Runs a plan with no race, and counts the bytes that its last call allocated. What that frees
+    /// is not taken off, or a call that shrinks a buffer would pass for one that does nothing.
     pub fn measure(&self, plan: &Plan<'_>) -> SearchResult {
         let log = Log::new(plan);
         let mut judge = crate::Judge::new(plan);
         let mut result = self.watch(&log, &mut |record| judge.judge(record)).into_result(1);
-        let last =
-            plan.program.setup.last().map(|call| lock(&log.slots[call.id as usize]).heap_bytes);
-        let grown = last.map_or(0, |bytes| bytes.cast_signed().max(0) as u64);
-        result.counts.insert(Self::LAST_CALL_BYTES.to_owned(), grown);
+        let last = plan
+            .program
+            .setup
+            .last()
+            .map(|call| lock(&log.slots[call.id as usize]).allocated_bytes);
+        result.counts.insert(Self::LAST_CALL_BYTES.to_owned(), last.unwrap_or(0) as u64);
         result
     }
 
@@ -130,8 +133,8 @@ struct Slot {
     call: Option<CallRecord>,
     spins: u32,
     yields: bool,
-    /// The thread's heap balance at the start, and from the return on its growth.
-    heap_bytes: usize,
+    /// What the thread had allocated at the start, and from the return on what the call did.
+    allocated_bytes: usize,
 }
 
 impl<'a> Log<'a> {
@@ -203,7 +206,7 @@ impl Probe for Log<'_> {
             std::thread::yield_now();
         }
         (0..slot.spins).for_each(|_| std::hint::spin_loop());
-        slot.heap_bytes = CountingAllocator::balance();
+        slot.allocated_bytes = CountingAllocator::allocated();
         let start = self.clock.fetch_add(1, SeqCst);
         slot.call = Some(CallRecord { id, start, end: None, result: Vec::new() });
     }
@@ -211,7 +214,7 @@ impl Probe for Log<'_> {
     fn call_returned(&self, id: u32, result: &[u8]) {
         let end = Some(self.clock.fetch_add(1, SeqCst));
         let mut slot = lock(&self.slots[id as usize]);
-        slot.heap_bytes = CountingAllocator::balance().wrapping_sub(slot.heap_bytes);
+        slot.allocated_bytes = CountingAllocator::allocated().wrapping_sub(slot.allocated_bytes);
         slot.call =
             slot.call.take().map(|call| CallRecord { end, result: result.to_vec(), ..call });
     }

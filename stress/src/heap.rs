@@ -3,6 +3,7 @@ use std::cell::Cell;
 
 thread_local! {
     static BALANCE: Cell<usize> = const { Cell::new(0) };
+    static ALLOCATED: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The system's allocator, with a count for each thread. Heap leaks are found, and memory is
@@ -14,6 +15,11 @@ impl CountingAllocator {
     /// The bytes that this thread has allocated less those that it has freed, wrapping.
     pub fn balance() -> usize {
         BALANCE.get()
+    }
+
+    /// The bytes that this thread has ever allocated, wrapping.
+    pub fn allocated() -> usize {
+        ALLOCATED.get()
     }
 
     /// What `make` gives, and by how much it changed this thread's balance.
@@ -31,6 +37,7 @@ impl CountingAllocator {
 
 pub(crate) fn count(allocated: usize, freed: usize) {
     BALANCE.set(BALANCE.get().wrapping_add(allocated).wrapping_sub(freed));
+    ALLOCATED.set(ALLOCATED.get().wrapping_add(allocated));
 }
 
 // SAFETY: every call goes unchanged to `System`, and counting neither allocates nor unwinds.
