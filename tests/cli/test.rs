@@ -124,6 +124,25 @@ fn sampling_holds_up_a_short_call_for_all_of_a_long_thread() {
 }
 
 #[test]
+fn sampling_starts_where_the_set_up_ends() {
+    let source = include_str!("fixtures/programs/set_up.rs");
+    let (_, checks) = test(&package(source), &["--search", "sample", "--profile", "quick"]);
+    // The budget has room for this set-up about 20 times.
+    let executions = &checks[0]["counts"]["executions"];
+    assert_eq!((&checks[0]["verdict"], executions), (&json!("pass"), &json!(1_000)), "{checks:?}");
+    let kinds = [1, 2].map(|index| &checks[index]["findings"][0]["kind"]);
+    assert_eq!(kinds, ["use-after-free", "panic"], "{checks:?}");
+    assert!(checks[1..].iter().all(|check| check["findings"][0]["timeline"].is_object()));
+}
+
+#[test]
+fn membarrier_and_a_compiler_fence_make_a_fence() {
+    let (_, checks) = test(&package(include_str!("fixtures/programs/membarrier.rs")), &[]);
+    assert_eq!((&checks[0]["verdict"], &checks[0]["complete"]), (&json!("pass"), &json!(true)));
+    assert_eq!(checks[1]["findings"][0]["after_stale_load"], true, "{checks:?}");
+}
+
+#[test]
 fn what_cannot_be_controlled_makes_only_that_test_inconclusive() {
     let (run, checks) = test(&package(&format!("{FOREIGN}#[test] fn plain() {{}}")), &[]);
     assert_eq!(run.status, 3);
