@@ -16,8 +16,12 @@ impl Borrows {
         self.0.get(handle.index())?.as_ref()
     }
 
-    pub(super) fn slot(&mut self, handle: Handle) -> &mut Option<Borrowed> {
+    /// This comes before the call that borrows. What a call allocates counts as the queue's.
+    pub(super) fn make_room(&mut self) {
         self.0.resize_with(2 * Script::MAX_HANDLES, || None);
+    }
+
+    pub(super) fn slot(&mut self, handle: Handle) -> &mut Option<Borrowed> {
         &mut self.0[handle.index()]
     }
 

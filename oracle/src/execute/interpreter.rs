@@ -55,6 +55,9 @@ impl<'a> Interpreter<'a> {
             self.next_item
         };
         self.next_item.0 += step.op.items();
+        if step.op.borrows() {
+            self.borrowed.make_room();
+        }
         match (step.op, self.borrowed.of(step.handle)) {
             (Op::Settle, _) => self.settle(),
             (Op::CountAlive, _) if self.borrowed.0.iter().any(Option::is_some) => {}
