@@ -71,10 +71,13 @@ impl Finding {
         places(&self.message).take(accesses).collect()
     }
 
-    /// The lines of the Relaxed orderings that let a data race happen.
+    /// The lines of the orderings that let a data race happen.
     pub fn weak_orderings(&self) -> BTreeSet<&str> {
-        let relaxed = self.message.split("Relaxed").skip(1).filter_map(|rest| places(rest).next());
-        relaxed.filter(|_| self.kind == FindingKind::DataRace).collect()
+        let after = |ordering| self.message.split(ordering).skip(1);
+        let weak = ["Relaxed", "Acquire update", "Release update"].into_iter().flat_map(after);
+        weak.filter_map(|rest| places(rest).next())
+            .filter(|_| self.kind == FindingKind::DataRace)
+            .collect()
     }
 }
 

@@ -126,7 +126,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The call with this id, as in `thief1.steal()`.
-    pub(crate) fn describe(&self, id: u32) -> String {
+    pub fn describe(&self, id: u32) -> String {
         let Operation { instruction, part, .. } = self.operations[id as usize];
         let Some(instruction) = instruction else {
             return if id == CREATE_ID { "create the object" } else { "drop every handle" }.into();

@@ -35,6 +35,9 @@ fn races_start_where_a_call_moves_to_a_smaller_buffer() {
     let mut measure = |series: &[Scenario]| series.iter().map(bytes).collect();
     let races = Family::Thresholds.scenarios(&stack, Settings::default(), &mut measure).unwrap();
     drop(std::panic::take_hook());
-    let starts_with_30 = |race: &Scenario| race.setup.iter().map(|it| it.times).eq([51, 21]);
+    let starts_with_30 = |race: &Scenario| {
+        let calls = Plan::new(&stack, race).unwrap().outline().spans;
+        calls[0].label.ends_with("51 times") && calls[1].label == "h0.pop(), and so on 21 times"
+    };
     assert!(races.iter().any(starts_with_30));
 }

@@ -102,6 +102,10 @@ impl Judge for ObjectJudge<'_> {
     fn label(&self, call: &Call<'_>) -> String {
         self.plan.label(&record(call))
     }
+
+    fn invocation(&self, call: &Call<'_>) -> String {
+        self.plan.describe(call.id)
+    }
 }
 
 /// A program's output is its finding, as JSON.

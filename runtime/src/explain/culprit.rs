@@ -1,6 +1,6 @@
 //! The ordering that is at fault in a data race.
 
-use explorer::{EventId, EventKind, Graph};
+use explorer::{Event, EventId, EventKind, Graph, Order};
 
 use super::Explainer;
 use crate::execution::Touch;
@@ -49,27 +49,23 @@ impl Explainer<'_> {
         let releases = release_sequence(graph, load).any(|id| {
             follows_first(id) && (graph.event(id).order.releases() || has_fence_before(id))
         });
-        let name = |id: EventId| {
-            let what = if id == store { "store" } else { "load" };
+        // An update keeps the half that it has.
+        let advice = |id: EventId, wanted: Order| {
+            let Event { kind, order, .. } = *graph.event(id);
+            let what = match kind {
+                EventKind::Update => "update",
+                EventKind::Store => "store",
+                _ => "load",
+            };
+            let cure = if order == Order::Relaxed { wanted } else { Order::AcqRel };
             let place = self.symbols.describe(&self.notes.steps[id.index()].backtrace);
-            format!("the {:?} {what} at {place}", graph.event(id).order)
+            (id, format!("the {order:?} {what} at {place} were {cure:?}"))
         };
-        let (events, sentence) = match (releases, graph.event(load).order.acquires()) {
-            (true, _) => {
-                (vec![load], format!("They would be ordered if {} were Acquire", name(load)))
-            }
-            (false, true) => {
-                (vec![store], format!("They would be ordered if {} were Release", name(store)))
-            }
-            (false, false) => (
-                vec![store, load],
-                format!(
-                    "They would be ordered if {} were Release and {} Acquire",
-                    name(store),
-                    name(load)
-                ),
-            ),
-        };
+        let weak_store = (!releases).then(|| advice(store, Order::Release));
+        let weak_load =
+            (releases || !graph.event(load).order.acquires()).then(|| advice(load, Order::Acquire));
+        let (events, changes): (_, Vec<_>) = weak_store.into_iter().chain(weak_load).unzip();
+        let sentence = format!("They would be ordered if {}", changes.join(" and "));
         Some(Culprit { events, sentence })
     }
 }

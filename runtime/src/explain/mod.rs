@@ -97,12 +97,8 @@ impl Explainer<'_> {
             remarks.extend([Remark::touch(first, false), Remark::touch(second, true)]);
             [first, second].map(|touch| {
                 let atomic = if touch.is_atomic { "atomic " } else { "" };
-                format!(
-                    "the {atomic}{} by {} at {}",
-                    touch.verb,
-                    thread_name(touch.thread),
-                    at(&touch.backtrace)
-                )
+                let (verb, thread) = (touch.verb, thread_name(touch.thread));
+                format!("the {atomic}{verb} by {thread} {}", self.whereabouts(touch))
             })
         };
         match fault {
@@ -154,6 +150,22 @@ impl Explainer<'_> {
                 };
                 format!("{what} at {}", at(backtrace))
             }
+        }
+    }
+
+    /// The line of an access. The harness's own lines would tell the user nothing, so where it makes an
+    /// argument, or reads or drops a result, this names the call.
+    fn whereabouts(&self, touch: &Touch) -> String {
+        let frames = self.symbols.frames(&touch.backtrace);
+        let mut marks = self.transcript.marks.iter().filter(|mark| mark.thread == touch.thread);
+        let returned = marks.clone().find(|mark| !mark.is_start && mark.time >= touch.time);
+        let started = marks.rfind(|mark| mark.is_start && mark.time <= touch.time);
+        let mark = if touch.verb == "write" { started } else { returned.or(started) };
+        match mark.filter(|_| frames.iter().all(|frame| frame.author == Author::Std)) {
+            Some(mark) => {
+                format!("of a value in {}", self.judge.invocation(&self.transcript.call(mark.call)))
+            }
+            None => format!("at {}", self.symbols.describe(&touch.backtrace)),
         }
     }
 
