@@ -26,8 +26,8 @@ fn each_queue_runs_the_workloads_that_it_has_the_calls_for() {
     };
     assert_eq!(
         queues("try", 1),
-        "ring mutex mutex-std channel crossbeam-queue crossbeam-channel std rtrb ringbuf flume \
-         crossfire crossfire-mpsc crossfire-spsc kanal thingbuf tokio"
+        "ring bulk mutex mutex-std channel crossbeam-queue crossbeam-channel std rtrb ringbuf \
+         flume crossfire crossfire-mpsc crossfire-spsc kanal thingbuf tokio"
     );
     assert_eq!(
         queues("blocking", 1),
@@ -42,7 +42,7 @@ fn each_queue_runs_the_workloads_that_it_has_the_calls_for() {
         queues("async", 1),
         "channel flume crossfire crossfire-mpsc crossfire-spsc kanal tokio"
     );
-    assert_eq!(queues("batch", 1), "ring rtrb ringbuf");
+    assert_eq!(queues("batch", 1), "ring bulk rtrb ringbuf");
     assert!(report["machine"]["cores"].as_u64() >= Some(1));
 }
 
@@ -90,7 +90,7 @@ fn latency_has_three_percentiles_in_order() {
 #[test]
 fn a_choice_that_cannot_be_measured_is_refused_with_the_ones_that_can() {
     for (options, cause) in [
-        ("--queue rung", "ring, mutex"),
+        ("--queue rung", "ring, bulk, mutex"),
         ("--item-bytes 9", "[8, 16, 64, 256]"),
         ("--capacity 0", "1..=1048576"),
         ("--workload 4x4", "blocking-P-to-C"),

@@ -183,7 +183,8 @@ fn a_task_that_polls_too_seldom_is_cured_by_a_batch_and_room() {
          task.t = { period = '10ms', cost = '100us', takes = 'q' }",
     );
     let fix = &check.details["fixes"][0];
-    assert_eq!((&fix["batches"][0]["to"], &fix["capacities"][0]["to"]), (&json!(10), &json!(10)));
+    // The bound allows for the handler's delay of the task, and so for one more than a period's 10.
+    assert_eq!((&fix["batches"][0]["to"], &fix["capacities"][0]["to"]), (&json!(10), &json!(11)));
 }
 
 #[test]
