@@ -173,6 +173,12 @@ pub(super) fn close(generator: &mut Generator<'_>) {
     for (capacity, full) in generator.small_capacities().into_iter().take(2) {
         generator.race(capacity, 0, &[(P, &[TRY_PUSH, Op::Close]), (C, &[TRY_POP, TRY_POP])]);
         generator.race(capacity, 0, &[(P, &[TRY_PUSH, TRY_PUSH]), (C, &[Op::Close, TRY_POP])]);
+        // These take paths of their own, and may write over the mark that a close has just made.
+        for (items, push) in [(full, Op::Overwrite), (0, Op::PushBatch { items: 2, spare: 0 })] {
+            for closer in [C, P1] {
+                generator.race(capacity, items, &[(P, &[push]), (closer, &[Op::Close])]);
+            }
+        }
         for wait in ENDLESS {
             let (push, pop) = (Op::Push(wait), Op::Pop(wait));
             generator.race(capacity, 0, &[(C, &[pop, pop]), (P, &[TRY_PUSH, Op::Close])]);
