@@ -36,6 +36,7 @@ mod loaded;
 mod machine;
 mod search;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod sources;
 mod symbols;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]

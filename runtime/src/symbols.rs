@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::abi::IMAGE_BASE;
 use crate::execution::Place;
+use crate::sources::Sources;
 
 /// Whose code a frame is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,6 +79,8 @@ pub(crate) struct Symbols {
     lines: RefCell<FxHashMap<usize, usize>>,
     loader: OnceCell<Option<addr2line::Loader>>,
     known: RefCell<FxHashMap<usize, Rc<[Frame]>>>,
+    sources: RefCell<Sources>,
+    callers: RefCell<FxHashMap<Vec<usize>, Option<Frame>>>,
 }
 
 impl Symbols {
@@ -89,6 +92,8 @@ impl Symbols {
             lines: RefCell::default(),
             loader: OnceCell::new(),
             known: RefCell::default(),
+            sources: RefCell::default(),
+            callers: RefCell::default(),
         }
     }
 
@@ -126,16 +131,35 @@ impl Symbols {
         frames
     }
 
-    /// The line that wrote an atomic operation's ordering, unless that is in std.
+    /// The line that wrote an atomic operation's ordering, unless that is in std. Many crates pass their
+    /// orderings through a wrapper, so it is the innermost call that names one, if any does.
     pub(crate) fn caller_of_atomic(&self, backtrace: &[usize]) -> Option<Frame> {
-        let caller = self.frames(backtrace).into_iter().find(|frame| !frame.is_in_core());
-        caller.filter(|frame| frame.author != Author::Std)
+        if let Some(known) = self.callers.borrow().get(backtrace) {
+            return known.clone();
+        }
+        let frames = self.frames(backtrace);
+        let outside_core = frames.iter().skip_while(|frame| frame.is_in_core());
+        let mut callers = outside_core.take_while(|frame| frame.author != Author::Std);
+        let names_it = |frame: &&Frame| self.sources.borrow_mut().names_an_ordering(&frame.place);
+        let caller = callers.clone().find(names_it).or(callers.next()).cloned();
+        self.callers.borrow_mut().insert(backtrace.to_vec(), caller.clone());
+        caller
     }
 
     /// Where the user will look for it: the innermost line outside std, and their own line if that is
     /// another.
     pub(crate) fn describe(&self, backtrace: &[usize]) -> String {
-        let frames = self.frames(backtrace);
+        Self::describe_frames(&self.frames(backtrace))
+    }
+
+    /// The same for an atomic operation's ordering.
+    pub(crate) fn describe_ordering(&self, backtrace: &[usize]) -> String {
+        let (frames, caller) = (self.frames(backtrace), self.caller_of_atomic(backtrace));
+        let wrappers = frames.iter().position(|frame| Some(frame) == caller.as_ref());
+        Self::describe_frames(&frames[wrappers.unwrap_or(0)..])
+    }
+
+    fn describe_frames(frames: &[Frame]) -> String {
         let first = |least| frames.iter().find(|frame| frame.author >= least);
         match (first(Author::Dependency), first(Author::User)) {
             (Some(inner), Some(own)) if inner != own => {

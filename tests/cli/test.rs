@@ -94,6 +94,28 @@ fn each_kind_of_fault_is_found_by_either_search_and_replays() {
 }
 
 #[test]
+fn an_ordering_is_blamed_where_it_is_written_and_an_update_keeps_its_other_half() {
+    let source = "
+        use std::sync::atomic::{AtomicBool, Ordering, Ordering::*};
+        struct Flag(AtomicBool);
+        impl Flag {
+            fn raise(&self, order: Ordering) { self.0.swap(true, order); }
+        }
+        static mut LETTER: u8 = 0;
+        #[test] fn wrapped() {
+            let flag = Flag(false.into());
+            std::thread::scope(|s| {
+                s.spawn(|| { unsafe { LETTER = 1 }; flag.raise(Acquire) });
+                if flag.0.load(Acquire) { unsafe { LETTER = 2 } }
+            });
+        }";
+    let (_, checks) = test(&package(source), &[]);
+    let message = checks[0]["findings"][0]["message"].as_str().unwrap();
+    let advice = format!("the Acquire update at {} were AcqRel", place(source, "raise(Acquire)"));
+    assert!(message.ends_with(&advice), "{message}");
+}
+
+#[test]
 fn a_replay_does_not_pass_a_fix_that_only_moves_the_fault() {
     let source = |increment: &str| {
         format!(

@@ -58,7 +58,7 @@ impl Explainer<'_> {
                 _ => "load",
             };
             let cure = if order == Order::Relaxed { wanted } else { Order::AcqRel };
-            let place = self.symbols.describe(&self.notes.steps[id.index()].backtrace);
+            let place = self.symbols.describe_ordering(&self.notes.steps[id.index()].backtrace);
             (id, format!("the {order:?} {what} at {place} were {cure:?}"))
         };
         let weak_store = (!releases).then(|| advice(store, Order::Release));

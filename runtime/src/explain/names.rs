@@ -4,49 +4,32 @@ use explorer::LocationId;
 use rustc_hash::FxHashMap;
 
 use crate::execution::Place;
+use crate::sources::Sources;
 
 /// A longer receiver is cut to its end.
 const LONGEST_NAME: usize = 40;
-/// A longer line of source is cut to its start.
-const LONGEST_LINE: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Names {
-    files: FxHashMap<String, String>,
+    sources: Sources,
     /// The locations that go by each name. A second one is `name#2`.
     owners: FxHashMap<String, Vec<LocationId>>,
 }
 
 impl Names {
-    fn file(&mut self, place: &Place) -> &str {
-        let read = || std::fs::read_to_string(&place.file).unwrap_or_default();
-        self.files.entry(place.file.clone()).or_insert_with(read)
-    }
-
     /// The line of source at a place.
     pub(super) fn line(&mut self, place: &Place) -> Option<String> {
-        let line = self.file(place).lines().nth(place.line.checked_sub(1)? as usize)?;
-        Some(line.trim().chars().take(LONGEST_LINE).collect())
-    }
-
-    /// The text of a file before and from a place.
-    fn split(&mut self, place: &Place) -> Option<(&str, &str)> {
-        let text = self.file(place);
-        let line_start: usize =
-            text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
-        let (column, _) =
-            text[line_start..].char_indices().nth(place.column.checked_sub(1)? as usize)?;
-        Some(text.split_at(line_start + column))
+        self.sources.line(place)
     }
 
     /// The function or method that is called at a place, such as `lock`.
     pub(super) fn callee(&mut self, place: &Place) -> Option<String> {
-        callee(self.split(place)?.1).map(str::to_owned)
+        callee(self.sources.split(place)?.1).map(str::to_owned)
     }
 
     /// The receiver of the method that is called at a place, such as `self.head`.
     pub(super) fn receiver(&mut self, place: &Place) -> Option<String> {
-        receiver(self.split(place)?.0)
+        receiver(self.sources.split(place)?.0)
     }
 
     pub(super) fn atomic(&mut self, place: Option<&Place>, location: LocationId) -> String {

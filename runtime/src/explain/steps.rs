@@ -164,14 +164,15 @@ impl Writer<'_> {
 
     /// Gives the last step the text of the innermost line whose author is at least this.
     fn quote(&mut self, backtrace: &[usize], least: Author) {
-        let frame = self
-            .explainer
-            .symbols
-            .frames(backtrace)
-            .into_iter()
-            .find(|frame| frame.author >= least);
-        if let Some((span, frame)) = self.spans.last_mut().zip(frame) {
-            span.source = self.names.line(&frame.place);
+        let frames = self.explainer.symbols.frames(backtrace);
+        if let Some(frame) = frames.iter().find(|frame| frame.author >= least) {
+            self.quote_line(&frame.place);
+        }
+    }
+
+    fn quote_line(&mut self, place: &Place) {
+        if let Some(span) = self.spans.last_mut() {
+            span.source = self.names.line(place);
         }
     }
 
@@ -206,13 +207,12 @@ impl Writer<'_> {
             } else if is_blamed {
                 label += ", the ordering at fault";
             }
-            self.push(
-                event.thread(),
-                label,
-                Some(symbols.describe(&note.backtrace)),
-                is_stale || is_blamed,
-            );
-            return self.quote(&note.backtrace, Author::Dependency);
+            let detail = symbols.describe_ordering(&note.backtrace);
+            self.push(event.thread(), label, Some(detail), is_stale || is_blamed);
+            return match caller {
+                Some(caller) => self.quote_line(&caller.place),
+                None => self.quote(&note.backtrace, Author::Dependency),
+            };
         }
         let frames = symbols.frames(&note.backtrace);
         // A thread that a dependency started may have no line of the user's.
