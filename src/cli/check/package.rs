@@ -53,18 +53,13 @@ impl Package {
         let metadata = MetadataCommand::new().current_dir(&folder).no_deps().exec();
         let metadata =
             metadata.map_err(|cause| fault(&format!("cargo cannot read its manifest: {cause}")))?;
-        let mut adapters: Vec<(String, PathBuf)> = (metadata.packages.iter())
+        let mut adapters: Vec<(&cargo_metadata::Package, PathBuf)> = (metadata.packages.iter())
             .filter(|package| package.targets.iter().any(is_ours))
-            .filter_map(|package| {
-                Some((
-                    package.name.to_string(),
-                    package.manifest_path.parent()?.canonicalize().ok()?,
-                ))
-            })
-            .filter(|(name, _)| !options.exclude.contains(name))
+            .filter(|package| !options.exclude.contains(&package.name))
+            .filter_map(|it| Some((it, it.manifest_path.parent()?.canonicalize().ok()?)))
             .collect();
         if !options.packages.is_empty() {
-            adapters.retain(|(name, _)| options.packages.contains(name));
+            adapters.retain(|(package, _)| options.packages.contains(&package.name));
         } else if !options.workspace {
             let has_own = adapters.iter().any(|(_, own)| *own == folder);
             adapters
@@ -76,13 +71,14 @@ impl Package {
                  such as tests/qverify.rs",
             )),
             [(package, folder)] => {
-                let packages = vec![package.clone()];
+                // Its name alone is ambiguous if a dependency, perhaps one of ours, has it too.
+                let packages = vec![package.id.repr.clone()];
                 let cargo =
                     CargoOptions { packages, workspace: false, exclude: Vec::new(), ..options };
                 Ok(Self { folder: folder.clone(), cargo, name: name.to_owned() })
             }
             _ => {
-                let names: Vec<&str> = adapters.iter().map(|(name, _)| name.as_str()).collect();
+                let names: Vec<&str> = adapters.iter().map(|(it, _)| it.name.as_str()).collect();
                 Err(fault(&format!(
                     "several packages have adapters; choose one with -p: {}",
                     names.join(", ")
