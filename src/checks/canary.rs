@@ -7,8 +7,7 @@ use evidence::{Check, FindingKind};
 use oracle::script::{Handle, Op, Wait};
 use oracle::{End, Script};
 
-use super::explorer;
-use super::families::SUITE;
+use super::{explorer, families, objects};
 use crate::CheckDef;
 use crate::canary::{ID, subject};
 use crate::worker::{Instrumented, Target, WorkItem, Worker};
@@ -50,8 +49,9 @@ pub(super) fn if_trusted(summary: &str, run: impl FnOnce() -> Check) -> Check {
     check
 }
 
-pub(crate) fn entry() -> CheckDef {
-    CheckDef::new(SUITE, ID, |_| {
+/// It counts towards the closing line of the queues, or in a package with none towards the objects'.
+pub(crate) fn entry(has_queues: bool) -> CheckDef {
+    CheckDef::new(if has_queues { families::SUITE } else { objects::SUITE }, ID, |_| {
         let mut check = Check::new("the instrumented build shows a known data race");
         match proof() {
             Ok(executions) => check.count("executions", executions),

@@ -14,7 +14,7 @@ use super::{canary, explorer, guided, mutants};
 use crate::worker::{Instrumented, Method, Target, WorkItem, Worker};
 use crate::{CheckDef, NamedObject};
 
-const SUITE: &str = "object";
+pub(super) const SUITE: &str = "object";
 /// An object has few families, so each gets more of the explorer's time than one of a queue's does.
 const EXPLORER_PERCENT: u64 = 300;
 /// How long each family races on real threads, by profile.

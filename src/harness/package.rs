@@ -64,7 +64,7 @@ impl Package {
         let race_time = shares * Duration::from_millis(profile.pick(500, 3_000, 60_000));
         let mut entries = self.committed_failures();
         entries.extend(thread_entries(&self.subjects, profile, race_time));
-        entries.extend(Instrumented::given().map(|_| canary_entry()));
+        entries.extend(Instrumented::given().map(|_| canary_entry(!self.subjects.is_empty())));
         entries.extend(model_entries(&self.subjects, profile, Origin::Package));
         for subject in self.subjects.iter().filter(|_| Instrumented::given().is_some()) {
             entries.extend([guided_entry(subject.clone()), mutant_entry(subject.clone(), profile)]);
