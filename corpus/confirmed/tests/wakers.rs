@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -62,6 +63,37 @@ fn crossfire_spends_a_wake_up_on_a_future_that_is_being_dropped() {
         assert_eq!(receiver.try_recv(), Ok(1));
         !woken.0.load(SeqCst)
     }));
+}
+
+/// A receiver stays in the wait list for a moment after it has taken its item, and a send in that moment
+/// wakes it in vain. It wakes a sender just then, so that sender's waker stands in for another thread.
+#[test]
+fn crossfire_spends_a_wake_up_on_a_receiver_that_has_its_item() {
+    thread_local!(static OTHER_THREAD: Cell<Option<Box<dyn FnOnce()>>> = Cell::new(None));
+    struct RunsIt;
+    impl Wake for RunsIt {
+        fn wake(self: Arc<Self>) {
+            OTHER_THREAD.take().into_iter().for_each(|run| run());
+        }
+    }
+
+    let (sender, receiver) = &*Box::leak(Box::new(crossfire::mpmc::bounded_async::<u8>(1)));
+    let (mut first, mut second) = (Box::pin(receiver.recv()), Box::pin(receiver.recv()));
+    assert!(
+        is_pending(first.as_mut(), Waker::noop()) && is_pending(second.as_mut(), Waker::noop())
+    );
+    sender.try_send(1).unwrap();
+    let mut send = Box::pin(sender.send(2));
+    assert!(is_pending(send.as_mut(), &Arc::new(RunsIt).into()));
+
+    let woken = Arc::new(Woken::default());
+    let waker = Waker::from(woken.clone());
+    OTHER_THREAD.set(Some(Box::new(move || {
+        assert!(is_pending(first.as_mut(), &waker) && !is_pending(send.as_mut(), Waker::noop()));
+        std::mem::forget(first);
+    })));
+    assert!(!is_pending(second.as_mut(), Waker::noop()));
+    assert_eq!((receiver.len(), woken.0.load(SeqCst)), (1, false));
 }
 
 /// A receive future stores a new waker after it has let go of the lock, so a send can wake the old one.
