@@ -1,5 +1,6 @@
 //! The distinct faults of a run. Many checks and engines may find one fault, and it is shown once.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use evidence::{Finding, FindingKind, Report, Span, Verdict};
@@ -90,10 +91,9 @@ impl<'a> Sighting<'a> {
         if !is_one_kind(&ours.kind, &theirs.kind) {
             false
         } else if self.id.is_of_an_object {
-            by_source.unwrap_or_else(|| {
-                ours.after_stale_load == theirs.after_stale_load
-                    && agree(&self.calls, &other.calls).unwrap_or(self.check.0 != other.check.0)
-            })
+            let has_calls = !self.calls.is_empty() && !other.calls.is_empty();
+            let nest = self.calls.is_subset(&other.calls) || other.calls.is_subset(&self.calls);
+            by_source.unwrap_or(if has_calls { nest } else { self.check.0 != other.check.0 })
         } else if self.id.case == other.id.case {
             let are_two_engines = self.check.1.id != other.check.1.id;
             are_two_engines && by_source.unwrap_or(true)
@@ -103,12 +103,12 @@ impl<'a> Sighting<'a> {
         }
     }
 
-    /// A trace with its source is the best to show, and then one that replays exactly.
-    fn clarity(&self) -> (bool, bool) {
-        (
-            spans(self.finding).any(|span| span.source.is_some()),
-            self.check.1.is_complete().is_some(),
-        )
+    /// A trace with its source is the best to show. Next is one that replays exactly, then one that
+    /// needs no stale load, and then the one with the fewest kinds of call.
+    fn clarity(&self) -> impl Ord {
+        let has_source = spans(self.finding).any(|span| span.source.is_some());
+        let fewest = (!self.calls.is_empty()).then_some(Reverse(self.calls.len()));
+        (has_source, self.check.1.is_complete().is_some(), !self.finding.after_stale_load, fewest)
     }
 }
 

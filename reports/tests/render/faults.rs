@@ -60,6 +60,17 @@ fn wrong_results_are_told_apart_by_the_calls_that_they_need() {
 }
 
 #[test]
+fn a_result_that_fewer_calls_give_too_is_shown_by_those() {
+    let stale = |finding| Finding { after_stale_load: true, ..finding };
+    let findings = [
+        ("stress/q/mixed", after("lost", &["p0.try_push(1)", "p0.len()", "c0.try_pop()"])),
+        ("stress/q/many", stale(after("lost", &["p0.try_push(1)", "c0.try_pop()"]))),
+        ("stress/q/transfer", after("lost", &["p0.try_push(1)", "c0.try_pop()"])),
+    ];
+    assert_eq!(printed(&findings), [false, false, true]);
+}
+
+#[test]
 fn what_real_threads_saw_gives_way_to_its_trace() {
     let traced = Finding::new("data-race", format!("{}two writes", Finding::RETRIED));
     let findings = [
