@@ -10,8 +10,7 @@ impl<T: Item> Adapter<T> for Bounded {
     const CONTRACT: Contract = Contract::STRICT
         .rendezvous_at_zero()
         .closes_on_drop()
-        .cancel_may_lose()
-        .may_leak_on_panic();
+        .cancel_may_lose();
 
     fn create(capacity: usize) -> (Self::Producer, Self::Consumer) {
         kanal::bounded_async(capacity)

@@ -14,8 +14,7 @@ impl<T: Item, const HAS_STREAM: bool> Adapter<T> for Channel<HAS_STREAM> {
         .rendezvous_at_zero()
         .closes_on_drop()
         .close_discards()
-        .cancel_may_lose()
-        .may_leak_on_panic();
+        .cancel_may_lose();
 
     fn create(capacity: usize) -> (Sender<T>, Receiver<T>) {
         kanal::bounded(capacity)
