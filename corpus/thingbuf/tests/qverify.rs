@@ -8,12 +8,8 @@ type Blocking = Channel<false, false>;
 type Single = Channel<true, false>;
 type Timed = Channel<false, true>;
 
-const ANY: Contract = Contract::STRICT
-    .closes_on_drop()
-    .spurious_full()
-    .spurious_empty()
-    .skips_busy_slots()
-    .may_leak_on_panic();
+const ANY: Contract =
+    Contract::STRICT.closes_on_drop().spurious_empty().skips_busy_slots().may_leak_on_panic();
 
 impl<T: Item, const IS_SINGLE: bool, const HAS_SEND_TIMEOUT: bool> Adapter<T>
     for Channel<IS_SINGLE, HAS_SEND_TIMEOUT>

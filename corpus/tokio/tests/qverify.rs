@@ -3,11 +3,7 @@ use tokio::sync::mpsc::error::{TryRecvError, TrySendError};
 use tokio::sync::mpsc::{self, OwnedPermit, Receiver, Sender, UnboundedReceiver, UnboundedSender};
 
 // A send takes its room first and queues its item later, and other calls can see the gap.
-const EITHER: Contract = Contract::STRICT
-    .closes_on_drop()
-    .spurious_full()
-    .spurious_empty()
-    .approximate_len();
+const EITHER: Contract = Contract::STRICT.closes_on_drop().spurious_full().spurious_empty();
 
 struct Bounded;
 
