@@ -72,22 +72,28 @@ fn mask(word: usize) -> u64 {
     (ledger::epoch() << 8 | word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
+// Under the explorer each access to a temporary array would be checked, so these make none.
 fn encode<const WORDS: usize>(id: ItemId) -> [u64; WORDS] {
-    std::array::from_fn(|word| u64::from(id.0) ^ mask(word))
+    let mut words = [0; WORDS];
+    for (index, word) in words.iter_mut().enumerate() {
+        *word = u64::from(id.0) ^ mask(index);
+    }
+    words
 }
 
 fn decode<const WORDS: usize>(words: &[u64; WORDS]) -> ItemId {
-    let id = ItemId((words[0] ^ mask(0)) as u32);
-    if *words == encode(id) { id } else { ItemId::TORN }
+    let id = (words[0] ^ mask(0)) as u32;
+    let is_whole =
+        words.iter().enumerate().all(|(index, word)| word ^ mask(index) == u64::from(id));
+    if is_whole { ItemId(id) } else { ItemId::TORN }
 }
 
 macro_rules! tracked {
     ($item:ident, $encode:expr, $decode:expr) => {
         impl Tracked for $item {
             fn new(id: ItemId) -> Self {
-                let item = Self($encode(id));
-                ledger::made(item.id());
-                item
+                ledger::made(if size_of::<Self>() == 0 { ItemId::BLANK } else { id });
+                Self($encode(id))
             }
 
             fn id(&self) -> ItemId {

@@ -10,7 +10,7 @@ use super::{Call, CallHooks, CallLog, Outcome, Poller, ScenarioRun};
 use crate::script::{Handle, Lane, Op, Step};
 use crate::{Audit, ItemId, Ledger, Opener, Script};
 
-/// Room for any outcome that lists no items.
+/// Room for any outcome but a long list of items.
 const SHORT_BYTES: usize = 24;
 
 /// What is said of a call when it starts. It is written in every execution and read in few, so the
@@ -124,9 +124,9 @@ impl<S> CallLog for Reporter<'_, S> {
     fn complete(&self, lane: Lane, outcome: Outcome, _stamps: (u64, u64)) {
         let send =
             |bytes: &[u8]| self.host.send(Message::CallReturned, lane.thread() as u32, bytes);
-        match outcome {
-            Outcome::Items(_) => send(&postcard::to_allocvec(&outcome).expect("it is plain data")),
-            _ => send(postcard::to_slice(&outcome, &mut [0; SHORT_BYTES]).expect("there is room")),
+        match postcard::to_slice(&outcome, &mut [0; SHORT_BYTES]) {
+            Ok(bytes) => send(bytes),
+            Err(_) => send(&postcard::to_allocvec(&outcome).expect("it is plain data")),
         }
     }
 }
