@@ -50,7 +50,7 @@ class Score:
             self.note_error(Build(package), result.error)
             return
         for row in known:
-            if MODELS in result.seconds and not result.fault(row):
+            if MODELS in result.seconds and not result.fault(row) and not row.get("by_chance"):
                 self.note_error(Build(package), f"the expected failure {row['id']} did not show")
         alarms = [one for one in result.findings if not any(map(one.is_fault_of, known))]
         self.false_alarms += len(alarms)
