@@ -112,11 +112,13 @@ impl<'a> Sighting<'a> {
     }
 }
 
-/// Real threads see a hang where a scheduler can tell a deadlock from a livelock.
+/// Real threads see a hang where a scheduler can tell a deadlock from a livelock. An access that races
+/// with a free comes after it in some schedules.
 fn is_one_kind(one: &FindingKind, other: &FindingKind) -> bool {
-    use FindingKind::{Deadlock, Hang, Livelock};
+    use FindingKind::{DataRace, Deadlock, Hang, Livelock, UseAfterFree};
     one == other
         || matches!((one, other), (Hang, Deadlock | Livelock) | (Deadlock | Livelock, Hang))
+        || matches!((one, other), (DataRace, UseAfterFree) | (UseAfterFree, DataRace))
 }
 
 fn spans(finding: &Finding) -> impl Iterator<Item = &Span> {

@@ -13,6 +13,21 @@ pub struct Interleaving {
     pub out_of_order: Vec<EventId>,
 }
 
+impl Interleaving {
+    /// Tells the event that ran last at the end, unless that would change what some access reads.
+    pub fn end_with_the_last_event(&mut self, graph: &Graph) {
+        let is_last = |id: &EventId| id.index() + 1 == graph.events.len();
+        let Some(position) = self.order.iter().position(is_last) else { return };
+        let last = graph.event(self.order[position]);
+        let mut later = self.order[position + 1..].iter().map(|&id| graph.event(id));
+        if later
+            .all(|event| event.location != last.location || event.wrote.or(last.wrote).is_none())
+        {
+            self.order[position..].rotate_left(1);
+        }
+    }
+}
+
 struct Sorter<'a> {
     graph: &'a Graph,
     is_told: Vec<bool>,

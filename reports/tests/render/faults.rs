@@ -49,6 +49,17 @@ fn data_races_are_told_apart_by_their_weak_ordering_or_else_by_their_lines() {
 }
 
 #[test]
+fn a_use_after_free_and_a_race_with_that_free_are_one_fault() {
+    let late = |line| {
+        let message =
+            format!("the read by thread 2 at lib.rs:{line} comes after the free at lib.rs:1");
+        ("model-check/q/pairs/explorer", Finding::new("use-after-free", message))
+    };
+    let findings = [late(2), late(3), ("model-check/q/races/explorer", race(1, 2, ""))];
+    assert_eq!(printed(&findings), [true, true, false]);
+}
+
+#[test]
 fn wrong_results_are_told_apart_by_the_calls_that_they_need() {
     let findings = [
         ("stress/q/transfer", after("lost", &["p0.try_push(1) -> ok", "c0.try_pop() -> empty"])),

@@ -21,6 +21,8 @@ pub(super) struct Remark {
     when: When,
     label: String,
     backtrace: Backtrace,
+    /// Whether it is about the atomic operation at which the execution ended.
+    is_of_the_last_event: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,21 +41,23 @@ impl Remark {
             if matches!(touch.verb, "read" | "write") { label } else { touch.verb.to_owned() };
         let when =
             if is_last { When::End } else { When::Time(touch.time + u32::from(touch.is_atomic)) };
-        Self { thread: touch.thread, when, label, backtrace: touch.backtrace.clone() }
+        let remark = Self::at_the_end(touch.thread, label, &touch.backtrace);
+        Self { when, is_of_the_last_event: is_last && touch.is_atomic, ..remark }
     }
 
     pub(super) fn panic(panic: &Panic) -> Self {
-        let when = When::Events(panic.events);
-        Self {
-            thread: panic.thread,
-            when,
-            label: "panics".to_owned(),
-            backtrace: panic.backtrace.clone(),
-        }
+        let remark = Self::at_the_end(panic.thread, "panics".to_owned(), &panic.backtrace);
+        Self { when: When::Events(panic.events), ..remark }
     }
 
     pub(super) fn at_the_end(thread: ThreadId, label: String, backtrace: &Backtrace) -> Self {
-        Self { thread, when: When::End, label, backtrace: backtrace.clone() }
+        Self {
+            thread,
+            when: When::End,
+            label,
+            backtrace: backtrace.clone(),
+            is_of_the_last_event: false,
+        }
     }
 }
 
@@ -85,7 +89,10 @@ impl Explainer<'_> {
         blamed_calls: &[usize],
     ) -> Trace {
         let graph = self.explorer.graph();
-        let told = graph.interleaving();
+        let mut told = graph.interleaving();
+        if remarks.iter().any(|remark| remark.is_of_the_last_event) {
+            told.end_with_the_last_event(graph);
+        }
         let least_shown =
             if self.transcript.calls.is_empty() { Author::User } else { Author::Dependency };
         let mut writer = Writer {
