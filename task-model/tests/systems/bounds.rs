@@ -177,6 +177,16 @@ fn a_taker_that_falls_behind_is_cured_by_a_batch() {
 }
 
 #[test]
+fn a_backlog_that_grows_by_one_batch_in_each_burst_has_no_bound() {
+    let check = analysed(
+        "queue.q.capacity = 26\n\
+         interrupt.i = { period = '8us', burst = 2, burst_gap = '2us', cost = '1us', sends = 'q' }\n\
+         task.t = { period = '24us', burst = 2, burst_gap = 0, cost = '2us', batch = 2, takes = 'q' }",
+    );
+    assert_eq!((check.verdict, &entry(&check, "q")["peak_depth"]), (Verdict::Fail, &Value::Null));
+}
+
+#[test]
 fn a_task_that_polls_too_seldom_is_cured_by_a_batch_and_room() {
     let check = analysed(
         "queue.q.capacity = 4\ninterrupt.i = { period = '1ms', cost = '5us', sends = 'q' }\n\

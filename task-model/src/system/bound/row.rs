@@ -264,8 +264,9 @@ impl Solver<'_> {
             service(jobs_for(senders.map(|&row| self.plan.rows[row].messages_per_job()).sum())).0;
 
         let (mut depth, mut wait, mut stay, mut pushed, mut step) = (0, 0, 0, 0, 0);
-        // The pop and the backlog of the first job whose messages lie beyond the curve's list.
-        let mut regular: Option<(Time, i64)> = None;
+        // The first job whose messages lie beyond the curve's list, with its pop and its backlog.
+        let mut regular: Option<(i64, Time, i64)> = None;
+        let burst = self.plan.rows[index].row.arrivals.as_ref().map_or(1, |it| it.pattern.burst);
         let backlog_limit = times(bound.depth.min(capacity.max(1 << 16)), 2) + 2 * batch;
         for job in 1..self.steps_per_window / 64 {
             let (pop, finish) = service(job);
@@ -277,12 +278,13 @@ impl Solver<'_> {
             (depth, wait, stay) =
                 (depth.max(waiting), wait.max(pop - pushed), stay.max(finish - pushed));
             if pushed >= inflow.listed_below {
-                regular.get_or_insert((pop, waiting));
+                regular.get_or_insert((job, pop, waiting));
             }
-            let has_repeated =
-                regular.zip(repeat).is_some_and(|((first_pop, first_waiting), repeat)| {
-                    pop - first_pop == repeat && waiting <= first_waiting
-                });
+            // Jobs of one burst may pop at one time, so their places in it must agree too.
+            let has_repeated = regular.is_some_and(|(first, first_pop, first_waiting)| {
+                (Some(pop - first_pop), (job - first) % burst) == (repeat, 0)
+                    && waiting <= first_waiting
+            });
             if waiting <= batch || has_repeated {
                 bound.depth = bound.depth.min(depth);
                 (bound.wait, bound.stay) = (bound.wait.min(wait), bound.stay.min(stay));
