@@ -37,6 +37,7 @@ mod machine;
 mod search;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod sources;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod symbols;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
