@@ -79,7 +79,7 @@ pub(crate) struct Symbols {
     lines: RefCell<FxHashMap<usize, usize>>,
     loader: OnceCell<Option<addr2line::Loader>>,
     known: RefCell<FxHashMap<usize, Rc<[Frame]>>>,
-    sources: RefCell<Sources>,
+    pub(crate) sources: RefCell<Sources>,
     callers: RefCell<FxHashMap<Vec<usize>, Option<Frame>>>,
 }
 

@@ -1,5 +1,7 @@
 //! The names of atomics and of calls, as the source has them.
 
+use std::cell::RefCell;
+
 use explorer::LocationId;
 use rustc_hash::FxHashMap;
 
@@ -9,27 +11,25 @@ use crate::sources::Sources;
 /// A longer receiver is cut to its end.
 const LONGEST_NAME: usize = 40;
 
-#[derive(Default)]
-pub(super) struct Names {
-    sources: Sources,
+pub(super) struct Names<'a> {
+    sources: &'a RefCell<Sources>,
     /// The locations that go by each name. A second one is `name#2`.
     owners: FxHashMap<String, Vec<LocationId>>,
 }
 
-impl Names {
-    /// The line of source at a place.
-    pub(super) fn line(&mut self, place: &Place) -> Option<String> {
-        self.sources.line(place)
+impl<'a> Names<'a> {
+    pub(super) fn new(sources: &'a RefCell<Sources>) -> Self {
+        Self { sources, owners: FxHashMap::default() }
     }
 
     /// The function or method that is called at a place, such as `lock`.
-    pub(super) fn callee(&mut self, place: &Place) -> Option<String> {
-        callee(self.sources.split(place)?.1).map(str::to_owned)
+    pub(super) fn callee(&self, place: &Place) -> Option<String> {
+        callee(self.sources.borrow_mut().split(place)?.1).map(str::to_owned)
     }
 
     /// The receiver of the method that is called at a place, such as `self.head`.
-    pub(super) fn receiver(&mut self, place: &Place) -> Option<String> {
-        receiver(self.sources.split(place)?.0)
+    pub(super) fn receiver(&self, place: &Place) -> Option<String> {
+        receiver(self.sources.borrow_mut().split(place)?.0)
     }
 
     pub(super) fn atomic(&mut self, place: Option<&Place>, location: LocationId) -> String {

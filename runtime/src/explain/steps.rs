@@ -69,7 +69,7 @@ pub(super) struct Trace {
 
 struct Writer<'a> {
     explainer: &'a Explainer<'a>,
-    names: Names,
+    names: Names<'a>,
     spans: Vec<Span>,
     /// The call that the last span folds.
     folded: Option<(ThreadId, Place)>,
@@ -97,7 +97,7 @@ impl Explainer<'_> {
             if self.transcript.calls.is_empty() { Author::User } else { Author::Dependency };
         let mut writer = Writer {
             explainer: self,
-            names: Names::default(),
+            names: Names::new(&self.symbols.sources),
             spans: Vec::new(),
             folded: None,
             least_shown,
@@ -179,7 +179,7 @@ impl Writer<'_> {
 
     fn quote_line(&mut self, place: &Place) {
         if let Some(span) = self.spans.last_mut() {
-            span.source = self.names.line(place);
+            span.source = self.explainer.symbols.sources.borrow_mut().line(place);
         }
     }
 
