@@ -129,6 +129,7 @@ api! {
     fn AddAttributeAtIndex(function: Value, index: u32, attribute: Ref);
     fn GetEnumAttributeAtIndex(function: Value, index: u32, kind: u32) -> Ref;
     fn RemoveEnumAttributeAtIndex(function: Value, index: u32, kind: u32);
+    fn AddCallSiteAttribute(call: Value, index: u32, attribute: Ref);
     fn RemoveCallSiteEnumAttribute(call: Value, index: u32, kind: u32);
     fn AddTargetDependentFunctionAttr(function: Value, key: Text, value: Text);
     fn GetSubprogram(function: Value) -> Ref;

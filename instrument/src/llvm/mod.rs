@@ -18,7 +18,7 @@ use crate::Error;
 
 /// Constants of `llvm-c`.
 const RETURN_STATUS: u32 = 2;
-const NO_OPTIMISATION: u32 = 0;
+const LEAST_OPTIMISATION: u32 = 1;
 const POSITION_INDEPENDENT: u32 = 2;
 const OBJECT_FILE: u32 = 1;
 
@@ -164,7 +164,7 @@ impl Module {
         Ok(())
     }
 
-    /// A guest spends its time in the hooks, so its own code is generated in the quickest way.
+    /// The hooks are in place before code is generated, so optimising that cannot change what they see.
     fn machine(&self) -> Result<Ref, Error> {
         let (triple, mut target, mut error) = (api::GetTarget(self.0), null_mut(), null());
         if api::GetTargetFromTriple(triple, &mut target, &mut error) != 0 {
@@ -176,7 +176,7 @@ impl Module {
             triple,
             cpu,
             features,
-            NO_OPTIMISATION,
+            LEAST_OPTIMISATION,
             POSITION_INDEPENDENT,
             0,
         ))

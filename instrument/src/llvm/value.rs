@@ -249,6 +249,11 @@ impl Value {
         self.operands().take(api::GetNumArgOperands(self) as usize)
     }
 
+    pub(crate) fn add_call_attribute(self, context: Context, name: &str) {
+        let attribute = api::CreateEnumAttribute(context.0, attribute(name), 0);
+        api::AddCallSiteAttribute(self, FUNCTION, attribute);
+    }
+
     pub(crate) fn remove_call_attribute(self, name: &str) {
         api::RemoveCallSiteEnumAttribute(self, FUNCTION, attribute(name));
     }

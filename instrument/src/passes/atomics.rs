@@ -64,6 +64,7 @@ fn compared_with(load: Value) -> Option<Value> {
 /// Whether the program makes the system call `membarrier`, which acts as a fence in every thread. Its
 /// SeqCst compiler fences then stand for fences.
 pub(super) fn uses_membarrier(module: &Module) -> bool {
+    // Its number on x86-64 Linux, which every guest is for. This crate builds where `libc` has another.
     const MEMBARRIER: u64 = 324;
     let mut calls = module.function("syscall").into_iter().flat_map(Value::users);
     calls.any(|call| call.callee().is_some() && call.operand(0).as_number() == Some(MEMBARRIER))

@@ -13,7 +13,7 @@ mod unwatched;
 use runtime::abi::hook;
 
 use crate::Error;
-use crate::llvm::{Builder, Module, Opcode, Value};
+use crate::llvm::{Builder, Context, Module, Opcode, Value};
 
 /// Inlining puts an atomic's ordering, a loop's body and a back-off's counter in plain view. None of
 /// these passes adds, moves or widens an access to shared memory, which would make races that the
@@ -87,9 +87,22 @@ pub(crate) fn instrument(
                 _ => {}
             }
         }
+        keep_places_apart(context, function);
     }
     table::add(module);
     Ok(())
+}
+
+/// The runtime knows a call by its return address and a variable by its address, so the code generator
+/// must not merge two calls, or give two variables the same bytes.
+fn keep_places_apart(context: Context, function: Value) {
+    for call in function.instructions().collect::<Vec<_>>() {
+        match call.callee() {
+            Some(callee) if callee.name().starts_with("llvm.lifetime") => call.erase(),
+            Some(_) => call.add_call_attribute(context, "nomerge"),
+            None => {}
+        }
+    }
 }
 
 /// The function that C's `main` hands to std's runtime, whose start-up a guest does without.
