@@ -38,4 +38,10 @@ impl<S: Strategy + ?Sized> Explorer<S> {
         }
         skips
     }
+
+    /// Starts the execution under way once more. It must be one that was [resumed](Self::resume).
+    pub fn begin_again(&mut self, stall_ns: u64) {
+        self.strategy.repeat();
+        self.begin(stall_ns);
+    }
 }

@@ -158,6 +158,15 @@ fn sampling_starts_where_the_set_up_ends() {
 }
 
 #[test]
+fn a_race_on_a_stack_is_found_in_the_first_schedule_that_shares_it() {
+    let source = include_str!("fixtures/programs/stacks.rs");
+    let (_, checks) = test(&package(source), &["--search", "sample"]);
+    assert!(checks.iter().all(|check| check["findings"][0]["kind"] == "data-race"), "{checks:?}");
+    let [on_heap, on_stack] = [0, 1].map(|it| checks[it]["counts"]["executions"].as_u64().unwrap());
+    assert!(on_stack == on_heap && on_heap > 2, "{on_stack} and {on_heap}");
+}
+
+#[test]
 fn membarrier_and_a_compiler_fence_make_a_fence() {
     let (_, checks) = test(&package(include_str!("fixtures/programs/membarrier.rs")), &[]);
     assert_eq!((&checks[0]["verdict"], &checks[0]["complete"]), (&json!("pass"), &json!(true)));

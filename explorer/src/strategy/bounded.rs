@@ -61,6 +61,10 @@ impl Strategy for Bounded {
         skips
     }
 
+    fn repeat(&mut self) {
+        self.has_begun = false;
+    }
+
     fn next_thread(&mut self, run: &Run) -> Option<ThreadId> {
         let ready = run.ready_in_turn().count();
         if ready == 0 {

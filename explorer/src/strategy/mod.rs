@@ -23,6 +23,12 @@ pub trait Strategy {
         false
     }
 
+    /// Makes [`begin`](Self::begin) get ready for the same execution again. A strategy that skips set-ups
+    /// must be able to.
+    fn repeat(&mut self) {
+        unreachable!("only a strategy that skips set-ups is asked to repeat an execution")
+    }
+
     /// The thread that makes the next event, if any can.
     fn next_thread(&mut self, run: &Run) -> Option<ThreadId>;
 

@@ -214,6 +214,10 @@ impl Strategy for Random {
         choices == 0 || self.odds.spurious_in_set_up == 0
     }
 
+    fn repeat(&mut self) {
+        self.next_seed = self.next_seed.wrapping_sub(1);
+    }
+
     #[inline]
     fn next_thread(&mut self, run: &Run) -> Option<ThreadId> {
         if run.is_setting_up() {

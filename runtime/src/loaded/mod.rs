@@ -91,12 +91,12 @@ impl Guest {
         };
         let (scans, tally) = (LeakScans::default(), Tally::default());
         let mut working = Working { guest: self, job, judge, exact, scans, tally };
+        if job.is_first || !working.is_prepared() {
+            working.guest.loaded.forget_checkpoint();
+        }
         if let Err(reason) = working.prepare() {
             limit_processor_time(0);
             return Tally::failed(reason);
-        }
-        if job.is_first {
-            working.guest.loaded.forget_checkpoint();
         }
         if job.lists_sites {
             working.guest.loaded.list_sites();
@@ -119,12 +119,16 @@ impl Guest {
 }
 
 impl Working<'_> {
+    fn is_prepared(&self) -> bool {
+        self.guest.prepared.as_ref() == Some(&self.job.setup)
+    }
+
     /// Has the guest prepare for the job's setup, unless it has.
     fn prepare(&mut self) -> Result<(), String> {
-        let (guest, setup) = (&mut *self.guest, &self.job.setup);
-        if guest.prepared.as_ref() == Some(setup) {
+        if self.is_prepared() {
             return Ok(());
         }
+        let (guest, setup) = (&mut *self.guest, &self.job.setup);
         guest.prepared = None;
         guest.histories.forget();
         let mut explorer = Explorer::new(Replay::new(Vec::new()));

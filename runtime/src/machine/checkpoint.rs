@@ -2,7 +2,6 @@
 //! the race that follows it, and the executions that start from here do not run it again.
 
 use std::mem::ManuallyDrop;
-use std::ops::Range;
 
 use explorer::ThreadId;
 use rustc_hash::FxHashMap;
@@ -11,6 +10,7 @@ use super::hooks::{Futexes, Scope, ThreadLocalKeys};
 use super::memory::heap::Block;
 use super::memory::journal::RacyWrites;
 use super::memory::shadow::SavedShadow;
+use super::memory::snapshot::Snapshot;
 use super::threads::{SavedThread, ThreadCoroutine};
 use super::{Machine, memory};
 use crate::execution::Transcript;
@@ -27,8 +27,7 @@ pub(super) struct Checkpoint {
     coroutine: ManuallyDrop<ThreadCoroutine>,
     thread: SavedThread,
     /// The statics, and the main thread's stack, thread-locals and live blocks.
-    ranges: Vec<Range<usize>>,
-    contents: Vec<u8>,
+    memory: Snapshot,
     blocks: Vec<Block>,
     shadow: SavedShadow,
     racy_writes: RacyWrites,
@@ -55,9 +54,8 @@ impl Machine {
         let explorer = self.explorer().checkpoint()?;
         let shadow = self.shadow.save(frames.clone(), all().chain([returned]));
         let live = blocks.iter().filter(|block| !block.is_freed).map(Block::bytes);
-        let ranges: Vec<_> = others.into_iter().chain([frames]).chain(live).collect();
-        // SAFETY: the guest does not run during this call.
-        let contents = ranges.iter().map(|it| unsafe { memory::bytes(it.start, it.len()) });
+        // SAFETY: all of these are the guest's, and it does not run during this call.
+        let memory = unsafe { Snapshot::of(others.into_iter().chain([frames]).chain(live)) };
         let mut transcript = Transcript::default();
         transcript.copy_from(&self.transcript);
         let checkpoint = Checkpoint {
@@ -65,8 +63,7 @@ impl Machine {
             // SAFETY: this copy is never run or dropped.
             coroutine: ManuallyDrop::new(unsafe { std::ptr::read(coroutine) }),
             thread: main.save(),
-            contents: contents.collect::<Vec<_>>().concat(),
-            ranges,
+            memory,
             blocks: blocks.to_vec(),
             shadow,
             racy_writes: self.racy_writes.clone(),
@@ -86,18 +83,11 @@ impl Machine {
         if !self.explorer().resume(&saved.explorer) {
             return None;
         }
-        let mut rest = &saved.contents[..];
-        for range in &saved.ranges {
-            // SAFETY: these bytes were copied from there.
-            unsafe {
-                (range.start as *mut u8).copy_from_nonoverlapping(rest.as_ptr(), range.len())
-            };
-            rest = &rest[range.len()..];
-        }
+        saved.memory.restore();
         self.threads[0].restore(&saved.thread);
         self.heap.restore(&saved.blocks);
         self.shadow.restore(&saved.shadow);
-        self.racy_writes.copy_from(&saved.racy_writes);
+        self.racy_writes.clone_from(&saved.racy_writes);
         self.futexes.clone_from(&saved.futexes);
         self.scopes.clone_from(&saved.scopes);
         self.keys.clone_from(&saved.keys);
@@ -114,7 +104,7 @@ impl Machine {
 impl Checkpoint {
     /// The work of the set-up, less that of copying it back and of judging its events and calls again.
     fn spared_work(&self) -> u64 {
-        let copied = self.contents.len() / 256 + self.blocks.len() + self.shadow.words() / 8;
+        let copied = self.memory.size_bytes() / 256 + self.blocks.len() + self.shadow.words() / 8;
         let judged = 3 * self.explorer.events() + 20 * self.transcript.marks.len();
         self.transcript.work.saturating_sub((100 + copied + judged) as u64)
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::memory::snapshot::Snapshot;
 use crate::LoadError;
 use crate::abi::{self, Table};
 use crate::execution::Backtrace;
@@ -16,8 +17,8 @@ pub(super) struct Image {
     /// The guest writes to it while we hold it, so it stays a pointer.
     pub(super) table: *mut Table,
     /// The statics as the file has them, and as each execution finds them.
-    first_statics: Vec<u8>,
-    prepared_statics: Vec<u8>,
+    first_statics: Snapshot,
+    prepared_statics: Snapshot,
     /// For a native guest, the word that stands for the return address.
     pub(super) native_caller: Option<Box<Cell<usize>>>,
 }
@@ -58,8 +59,13 @@ impl Image {
                 }
             }
             let [start, end] = (*table).statics;
-            let first_statics = super::memory::bytes(start, end - start).to_vec();
-            Ok(Self { table, first_statics, prepared_statics: Vec::new(), native_caller: None })
+            let first_statics = Snapshot::of(std::iter::once(start..end));
+            Ok(Self {
+                table,
+                first_statics,
+                prepared_statics: Snapshot::default(),
+                native_caller: None,
+            })
         }
     }
 
@@ -80,8 +86,8 @@ impl Image {
         }));
         Self {
             table,
-            first_statics: Vec::new(),
-            prepared_statics: Vec::new(),
+            first_statics: Snapshot::default(),
+            prepared_statics: Snapshot::default(),
             native_caller: Some(native_caller),
         }
     }
@@ -105,18 +111,13 @@ impl Image {
     }
 
     pub(super) fn restore_statics(&self, is_prepared: bool) {
-        let bytes = if is_prepared { &self.prepared_statics } else { &self.first_statics };
-        // SAFETY: these bytes were copied from there.
-        unsafe {
-            (self.statics().start as *mut u8).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-        };
+        if is_prepared { &self.prepared_statics } else { &self.first_statics }.restore();
     }
 
     /// Makes the statics as they are now the prepared ones.
     pub(super) fn keep_statics(&mut self) {
-        // SAFETY: the guest does not run during this call.
-        self.prepared_statics =
-            unsafe { super::memory::bytes(self.statics().start, self.statics().len()) }.to_vec();
+        // SAFETY: they are the guest's, and it does not run during this call.
+        self.prepared_statics = unsafe { Snapshot::of([self.statics()]) };
     }
 
     #[inline]

@@ -10,6 +10,7 @@ mod hooks;
 mod image;
 mod memory;
 mod owner;
+mod stacks;
 mod threads;
 mod trap;
 
@@ -25,6 +26,7 @@ use self::memory::Slots;
 use self::memory::heap::Heap;
 use self::memory::journal::RacyWrites;
 use self::memory::shadow::Shadow;
+use self::stacks::Stacks;
 use self::threads::Thread;
 use crate::abi::IMAGE_BASE;
 use crate::execution::{Backtrace, Ending, Exact, Notes, Setup, StepNote, Transcript};
@@ -58,6 +60,7 @@ struct Machine {
     slots: Slots,
     symbols: Rc<Symbols>,
     shadow: Shadow,
+    stacks: Stacks,
     heap: Heap,
     racy_writes: RacyWrites,
     futexes: Futexes,

@@ -15,6 +15,7 @@ use super::memory::heap::Heap;
 use super::memory::journal::RacyWrites;
 use super::memory::shadow::Shadow;
 use super::memory::{self, Slots};
+use super::stacks::Stacks;
 use super::threads::{Coroutines, ThreadCoroutine};
 use super::{MACHINE, Machine, native, trap, with};
 use crate::execution::{Backtrace, Ending, Exact, Notes, Setup, Transcript};
@@ -62,6 +63,7 @@ impl Loaded {
             slots: Slots::new()?,
             symbols,
             shadow: Shadow::default(),
+            stacks: Stacks::default(),
             heap: Heap::default(),
             racy_writes: RacyWrites::default(),
             futexes: Futexes::default(),
@@ -100,17 +102,11 @@ impl Loaded {
         conditions: Conditions<'_>,
         transcript: &mut Transcript,
     ) -> (Ending, Option<Notes>) {
-        if conditions.is_preparing {
-            self.forget_checkpoint();
+        let mut ending = self.run(explorer, conditions, true);
+        if with(|machine| machine.stacks.was_wrong()) {
+            explorer.begin_again(conditions.setup.stall_ns);
+            ending = self.run(explorer, conditions, false);
         }
-        let main = with(|machine| {
-            machine.is_exhaustive = explorer.is_exhaustive();
-            machine.explorer = Some(NonNull::from(explorer));
-            machine.begin(conditions, self.checkpoint.as_ref())
-        });
-        native::set_running(with(|machine| machine.image.native_caller.is_some()));
-        let ending = self.coroutines.run(main, &mut self.checkpoint);
-        native::set_running(false);
         with(|machine| {
             if conditions.is_preparing {
                 machine.image.keep_statics();
@@ -141,9 +137,30 @@ impl Loaded {
         })
     }
 
+    /// With `may_assume`, the run may take for granted what [`Stacks`] has learnt.
+    fn run(
+        &mut self,
+        explorer: &mut Explorer,
+        conditions: Conditions<'_>,
+        may_assume: bool,
+    ) -> Ending {
+        let main = with(|machine| {
+            machine.is_exhaustive = explorer.is_exhaustive();
+            machine.explorer = Some(NonNull::from(explorer));
+            let main = machine.begin(conditions, self.checkpoint.as_ref());
+            machine.stacks.begin(may_assume && main.is_some());
+            main
+        });
+        native::set_running(with(|machine| machine.image.native_caller.is_some()));
+        let ending = self.coroutines.run(main, &mut self.checkpoint);
+        native::set_running(false);
+        ending
+    }
+
     /// Makes the next execution run its set-up.
     pub(crate) fn forget_checkpoint(&mut self) {
         self.checkpoint = None;
+        with(|machine| machine.stacks = Stacks::default());
     }
 
     /// What a native guest runs.

@@ -117,6 +117,12 @@ impl Thread {
         self.journal.begin();
     }
 
+    /// Whether an address on its stack is in a call that has not returned. It must be suspended.
+    #[inline]
+    pub(super) fn has_frame_at(&self, address: usize) -> bool {
+        self.life.end.is_none() && address >= self.suspended_sp
+    }
+
     /// The words that we hold for it, which may point into the guest's heap.
     pub(super) fn roots(&self) -> impl Iterator<Item = Range<usize>> {
         let start = self.life.start.iter().map(|start| &start.argument);
@@ -205,6 +211,7 @@ impl Coroutines {
         while let Some(id) = next {
             with(|machine| {
                 machine.running = id;
+                machine.stacks.switch_to(id);
                 let offset = machine.thread().tls_offset;
                 machine.image.use_thread_locals(offset);
             });

@@ -6,7 +6,7 @@ use super::bookkeeping;
 use crate::abi::{Atomic, Rmw, Role};
 use crate::execution::Ending;
 use crate::machine::memory::shadow::{Record, kind};
-use crate::machine::memory::{peek, poke};
+use crate::machine::memory::{peek, poke, stack_owner};
 use crate::machine::{Machine, attempt, schedule, with};
 
 impl Machine {
@@ -36,6 +36,10 @@ impl Machine {
     ) -> Result<LocationId, Box<Ending>> {
         if !self.slots.hold(address, size) || !address.is_multiple_of(size) {
             return Err(self.foreign("an atomic that is misaligned, or in memory of another's"));
+        }
+        // The shadow must see the plain write that ends it.
+        if let Some(owner) = stack_owner(address) {
+            self.share_stack(owner, address)?;
         }
         if self.shadow.location(address, size) != Err(false) {
             let caller = self.thread().caller;

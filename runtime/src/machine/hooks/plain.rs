@@ -1,6 +1,6 @@
 //! Plain reads and writes.
 
-use explorer::Wait;
+use explorer::{ThreadId, Wait};
 
 use crate::execution::{Ending, Fault, Touch};
 use crate::machine::image::Caller;
@@ -30,13 +30,23 @@ impl Machine {
             return Ok(());
         }
         if let Some(owner) = memory::stack_owner(address).filter(|&owner| owner != access.thread) {
-            let thread = &self.threads[owner.index()];
-            if thread.life.end.is_some() || address < thread.suspended_sp {
+            if !self.threads[owner.index()].has_frame_at(address) {
                 return Err(Ending::Fault(Fault::DeadStack(self.touch_of(access), owner)).into());
             }
+            self.share_stack(owner, address)?;
         }
         let checked = self.shadow.access(self.explorer().graph(), address, size, access);
         checked.map_err(|conflict| self.fault(address, conflict, access))
+    }
+
+    /// Ends the execution if the shadow has missed accesses to this part of a stack. It is run again.
+    #[inline]
+    pub(super) fn share_stack(
+        &mut self,
+        owner: ThreadId,
+        address: usize,
+    ) -> Result<(), Box<Ending>> {
+        if self.stacks.share(owner, address) { Ok(()) } else { Err(Ending::Redundant.into()) }
     }
 
     fn touch_of(&self, record: Record) -> Touch {
@@ -80,49 +90,74 @@ impl Machine {
     ) -> Result<(), Box<Ending>> {
         let access = self.record(self.image.caller(), kind);
         self.check(address, size, access)?;
+        self.count_touch(address, size, kind);
+        Ok(())
+    }
+
+    /// All that a plain access needs but its check.
+    #[inline(always)]
+    fn count_touch(&mut self, address: usize, size: usize, kind: u8) {
         if kind == kind::WRITE && size != 0 {
             self.thread().journal.before_write(address, size);
         }
         self.transcript.work += 1 + size as u64 / 16;
-        Ok(())
     }
 
-    /// The same in the usual case, in which there is nothing to check. Says whether it is one.
     #[inline(always)]
-    fn touch_alone(&mut self, address: usize, size: usize, kind: u8) -> bool {
-        if self.transcript.work >= self.pause_at_work
-            || self.notes.is_some()
+    fn must_pause(&self, kind: u8) -> bool {
+        kind == kind::READ && self.transcript.work >= self.pause_at_work
+    }
+
+    /// Records an access in the usual case, in which no other thread needs to be asked about. Says
+    /// whether it is one.
+    #[inline(always)]
+    fn record_alone(&mut self, address: usize, size: usize, kind: u8) -> bool {
+        let is_open = |owner: ThreadId| {
+            owner == self.running
+                || (self.stacks.is_shared(owner, address)
+                    && self.threads[owner.index()].has_frame_at(address))
+        };
+        if self.notes.is_some()
             || !self.slots.hold(address, 8)
+            || !memory::stack_owner(address).is_none_or(is_open)
         {
             return false;
         }
         let access = self.record(self.image.caller(), kind);
-        if !self.shadow.access_alone(address, size, access) {
-            return false;
-        }
-        if kind == kind::WRITE {
-            self.thread().journal.before_write(address, size);
-        }
-        self.transcript.work += 1;
-        true
+        self.shadow.access_alone(address, size, access)
     }
 }
 
 pub(super) extern "C" fn read(address: usize, size: usize) {
-    if !with(|machine| machine.touch_alone(address, size, kind::READ)) {
-        touch(address, size, kind::READ);
-    }
+    access::<{ kind::READ }>(address, size);
 }
 
 pub(super) extern "C" fn write(address: usize, size: usize) {
-    if !with(|machine| machine.touch_alone(address, size, kind::WRITE)) {
-        touch(address, size, kind::WRITE);
+    access::<{ kind::WRITE }>(address, size);
+}
+
+/// Each rarer case is a function of its own, so that the commoner ones save no registers.
+#[inline(always)]
+fn access<const KIND: u8>(address: usize, size: usize) {
+    if with(|machine| machine.stacks.is_private(address, size) && !machine.must_pause(KIND)) {
+        with(|machine| machine.count_touch(address, size, KIND));
+    } else {
+        recorded::<KIND>(address, size);
     }
 }
 
 #[inline(never)]
-fn touch(address: usize, size: usize, kind: u8) {
-    if kind == kind::READ && with(|machine| machine.transcript.work >= machine.pause_at_work) {
+fn recorded<const KIND: u8>(address: usize, size: usize) {
+    if with(|machine| !machine.must_pause(KIND) && machine.record_alone(address, size, KIND)) {
+        with(|machine| machine.count_touch(address, size, KIND));
+    } else {
+        checked(address, size, KIND);
+    }
+}
+
+#[inline(never)]
+fn checked(address: usize, size: usize, kind: u8) {
+    if with(|machine| machine.must_pause(kind)) {
         pause();
     }
     attempt(|machine| machine.touch(address, size, kind));
@@ -164,8 +199,15 @@ pub(super) extern "C" fn racy_write(address: usize, size: usize) {
 
 /// The end of a variable races with another thread's use of it, as a write would.
 pub(super) extern "C" fn end(address: usize, size: usize) {
+    with(|machine| machine.thread().journal.end_variable(address, size));
+    if !with(|machine| machine.stacks.is_private(address, size)) {
+        check_end(address, size);
+    }
+}
+
+#[inline(never)]
+fn check_end(address: usize, size: usize) {
     attempt(|machine| {
-        machine.thread().journal.end_variable(address, size);
         let end = machine.record(machine.image.caller(), kind::WRITE | kind::END);
         let checked = machine.shadow.end(
             machine.explorer().graph(),

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use explorer::ThreadId;
 
-use super::{arena, bytes, owner, peek};
+use super::snapshot::Snapshot;
+use super::{arena, owner, peek};
 
 /// What fresh memory holds, so that no pointer of an earlier execution lingers in it.
 const UNINITIALISED: u8 = 0xAB;
@@ -32,22 +33,17 @@ impl Block {
 pub(in crate::machine) struct Heap {
     /// Each thread's blocks, in the order of their addresses.
     blocks: Vec<Vec<Block>>,
-    /// The main thread's blocks that each execution starts with, and their bytes one after another.
+    /// The main thread's blocks that each execution starts with, and their bytes.
     prepared: Vec<Block>,
-    prepared_bytes: Vec<u8>,
+    prepared_bytes: Snapshot,
 }
 
 impl Heap {
     pub(in crate::machine) fn begin(&mut self, is_prepared: bool) {
         self.blocks.iter_mut().for_each(Vec::clear);
-        let mut rest = &self.prepared_bytes[..];
-        for &block in self.prepared.iter().filter(|_| is_prepared) {
-            self.blocks[0].push(block);
-            // SAFETY: these bytes were copied from there.
-            unsafe {
-                (block.address as *mut u8).copy_from_nonoverlapping(rest.as_ptr(), block.size)
-            };
-            rest = &rest[block.size..];
+        if is_prepared {
+            self.blocks.iter_mut().take(1).for_each(|own| own.extend(&self.prepared));
+            self.prepared_bytes.restore();
         }
     }
 
@@ -66,10 +62,8 @@ impl Heap {
     pub(in crate::machine) fn keep(&mut self) {
         let live = self.blocks.iter().take(1).flatten().filter(|block| !block.is_freed);
         self.prepared = live.map(|&block| Block { is_prepared: true, site: 0, ..block }).collect();
-        // SAFETY: the guest does not run during this call.
-        let contents =
-            self.prepared.iter().flat_map(|block| unsafe { bytes(block.address, block.size) });
-        self.prepared_bytes = contents.copied().collect();
+        // SAFETY: the blocks are the guest's, and it does not run during this call.
+        self.prepared_bytes = unsafe { Snapshot::of(self.prepared.iter().map(Block::bytes)) };
     }
 
     /// A new block, unless the thread's share is used up.

@@ -166,11 +166,6 @@ impl RacyWrites {
         self.old.clear();
     }
 
-    pub(in crate::machine) fn copy_from(&mut self, other: &Self) {
-        self.writes.clone_from(&other.writes);
-        self.old.clone_from(&other.old);
-    }
-
     pub(in crate::machine) fn before_write(
         &mut self,
         graph: &Graph,

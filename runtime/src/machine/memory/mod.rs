@@ -7,6 +7,7 @@
 pub(super) mod heap;
 pub(super) mod journal;
 pub(super) mod shadow;
+pub(super) mod snapshot;
 
 use std::io;
 use std::ops::Range;

@@ -149,11 +149,9 @@ impl Shadow {
             return false;
         }
         let is_only_read = (first.kind, first.bytes, first.next) == (kind::READ, access.bytes, 0);
-        if is_only_read && access.kind & !kind::END == kind::WRITE {
-            (first.time, first.site, first.kind) = (access.time, access.site, access.kind);
-            return true;
-        }
-        if (first.kind & !kind::END, first.bytes) == (access.kind & !kind::END, access.bytes) {
+        let is_alike =
+            (first.kind & !kind::END, first.bytes) == (access.kind & !kind::END, access.bytes);
+        if is_alike || (is_only_read && access.kind & !kind::END == kind::WRITE) {
             (first.time, first.site, first.kind) = (access.time, access.site, access.kind);
             return true;
         }
