@@ -88,6 +88,14 @@ impl Method {
         }
     }
 
+    /// The method for one of many attempts, of which only the last has to be right and easy to read.
+    pub(super) fn in_haste(self) -> Self {
+        match self {
+            Self::Explorer(it) => Self::Explorer(Exploration { skips_shortening: true, ..it }),
+            Self::Threads(_) | Self::Model(_) => self.with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS),
+        }
+    }
+
     pub(super) fn with_hang_timeout_ms(self, hang_timeout_ms: u64) -> Self {
         match self {
             Self::Threads(budget) => Self::Threads(StressBudget { hang_timeout_ms, ..budget }),

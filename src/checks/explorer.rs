@@ -1,7 +1,7 @@
 //! How far the explorer goes on a family of scripts or scenarios, and how a check says that.
 
 use evidence::{Check, Settings, Verdict, grouped};
-use model_check::{Budget, Exploration, Ignored, Mode};
+use model_check::{Budget, Exploration, Mode};
 use oracle::generate::Size;
 
 use crate::worker::Method;
@@ -26,7 +26,7 @@ pub(super) fn method(
     let samples = profile.pick(2_000, 20_000, 1_000_000);
     let budget =
         Budget { samples, sample_ms, exhaustive_ms, bounded_ms: each(300.0), execution_ms: 2_000 };
-    Method::Explorer(Exploration { seed, mode, budget, ignored: Ignored::default() })
+    Method::Explorer(Exploration::new(seed, mode, budget))
 }
 
 /// The method that looks for a known failure in one script, for about this long.
@@ -39,14 +39,14 @@ pub(crate) fn within(time_ms: u64, seed: u64) -> Method {
         bounded_ms: 0,
         execution_ms: 2_000,
     };
-    Method::Explorer(Exploration { seed, mode: Mode::Auto, budget, ignored: Ignored::default() })
+    Method::Explorer(Exploration::new(seed, Mode::Auto, budget))
 }
 
 /// The method that takes a few samples of one script, to see what it reaches.
 pub(super) fn probe(seed: u64) -> Method {
     let budget =
         Budget { samples: 16, sample_ms: 32, exhaustive_ms: 0, bounded_ms: 0, execution_ms: 2_000 };
-    Method::Explorer(Exploration { seed, mode: Mode::Sample, budget, ignored: Ignored::default() })
+    Method::Explorer(Exploration::new(seed, Mode::Sample, budget))
 }
 
 /// Says in the summary whether a check of `count` of these things is proved or sampled.

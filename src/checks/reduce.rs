@@ -7,7 +7,6 @@ use model_check::Search;
 use object::Plan;
 use stress::StressBudget;
 
-use super::engine::SHORT_HANG_TIMEOUT_MS;
 use super::explorer;
 use super::failure::Failure;
 use super::hangs;
@@ -116,14 +115,16 @@ impl Reducer<'_> {
             if matches!(method, Method::Threads(_)) && start.elapsed() > longest {
                 return false;
             }
-            let work = work.with_method(method.with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS));
-            self.attempt(&work).map(|failure| smallest = Some(failure.finding)).is_some()
+            let failure = self.attempt(&work.with_method(method.in_haste()));
+            failure.map(|failure| smallest = Some(failure)).is_some()
         });
-        // A hang that was called in haste has to stand up to the full hang timeout.
-        if self.kind == FindingKind::Hang {
-            smallest.and_then(|_| self.attempt(&work))
-        } else {
-            Some(Failure { work, finding: smallest? })
+        let smallest = smallest?;
+        match method {
+            // A hang that was called in haste has to stand up to the full hang timeout.
+            _ if self.kind == FindingKind::Hang => self.attempt(&work),
+            // The shortened schedule may show another fault of the same kind.
+            Method::Explorer(_) => self.attempt(&work).or(Some(smallest)),
+            Method::Threads(_) | Method::Model(_) => Some(Failure { work, ..smallest }),
         }
     }
 

@@ -35,6 +35,9 @@ pub struct Exploration {
     /// The faults that it looks past.
     #[serde(default)]
     pub ignored: Ignored,
+    /// Whether a failure's schedule stays as it was found, for a caller that wants only to know of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skips_shortening: bool,
 }
 
 /// Kinds of fault that have been found already. Most executions of a script may show one of these, and
@@ -52,6 +55,11 @@ impl Exploration {
     pub const PROVED: &str = "proved";
     /// The counts of the others for which every schedule with at most one preemption was, and two.
     pub const BOUNDED: [&str; 2] = ["sampled_to_1_preemption", "sampled_to_2_preemptions"];
+
+    /// One that ignores no fault, and shortens the schedule of the first.
+    pub fn new(seed: u64, mode: Mode, budget: Budget) -> Self {
+        Self { seed, mode, budget, ignored: Ignored::default(), skips_shortening: false }
+    }
 }
 
 /// The explorer, with the checked code on it. A process has at most one.
@@ -121,7 +129,7 @@ impl Explorer {
     fn search(
         &mut self,
         input: Vec<u8>,
-        Exploration { seed, mode, budget, ignored }: Exploration,
+        Exploration { seed, mode, budget, ignored, skips_shortening }: Exploration,
         mutation: Mutation,
         judge: &mut dyn Judge,
     ) -> SearchResult {
@@ -146,7 +154,8 @@ impl Explorer {
             ..Setup::default()
         };
         let mode = if ignored.stale_loads { Mode::Sample } else { mode };
-        let search = Search { seed, lists_sites: true, ..Search::new(setup, mode, budget) };
+        let shortens = !skips_shortening;
+        let search = Search { seed, lists_sites: true, shortens, ..Search::new(setup, mode, budget) };
         let outcome = search.run(&mut InProcess { guest: &mut self.guest, judge });
 
         let mut counts = vec![

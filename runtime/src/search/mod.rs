@@ -92,6 +92,8 @@ pub struct Search {
     pub shard: Option<Shard>,
     /// Whether to list the [atomic operations](Outcome::sites) that it meets.
     pub lists_sites: bool,
+    /// Whether to shorten the schedule of a failure, which may take far longer than finding it.
+    pub shortens: bool,
 }
 
 /// A search under way.
@@ -106,7 +108,7 @@ struct Searching<'a> {
 impl Search {
     /// A whole search, with the seed 0.
     pub fn new(setup: Setup, mode: Mode, budget: Budget) -> Self {
-        Self { setup, mode, budget, seed: 0, shard: None, lists_sites: false }
+        Self { setup, mode, budget, seed: 0, shard: None, lists_sites: false, shortens: true }
     }
 
     /// Runs it.
@@ -258,7 +260,8 @@ impl Searching<'_> {
         schedule: Schedule,
         leak_site: Option<u32>,
     ) -> (Finding, Recipe) {
-        let plan = Plan::Explain { schedule: schedule.clone(), shortens: true, leak_site };
+        let shortens = self.search.shortens;
+        let plan = Plan::Explain { schedule: schedule.clone(), shortens, leak_site };
         let why = match self.explain(setup.clone(), plan) {
             Ok(Some(failure)) => return failure,
             Ok(None) => "it did not happen again under the same schedule".to_owned(),
