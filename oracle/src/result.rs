@@ -16,6 +16,9 @@ pub struct SearchResult {
     /// And those that were made while none was.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unraced: Vec<OrderingUse>,
+    /// From the explorer, the seed of the sample that failed, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failing_sample: Option<u64>,
 }
 
 /// How a [`SearchResult`] ended.
@@ -57,6 +60,7 @@ impl SearchResult {
             end,
             orderings: Vec::new(),
             unraced: Vec::new(),
+            failing_sample: None,
         }
     }
 }

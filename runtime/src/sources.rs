@@ -9,29 +9,38 @@ const LONGEST_LINE: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Sources {
-    files: FxHashMap<String, String>,
+    files: FxHashMap<String, File>,
+}
+
+struct File {
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl File {
+    fn read(path: &str) -> Self {
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        let later_starts = text.match_indices('\n').map(|(end, _)| end + 1);
+        Self { line_starts: std::iter::once(0).chain(later_starts).collect(), text }
+    }
 }
 
 impl Sources {
-    fn file(&mut self, place: &Place) -> &str {
-        let read = || std::fs::read_to_string(&place.file).unwrap_or_default();
-        self.files.entry(place.file.clone()).or_insert_with(read)
+    /// The text of a place's file, and where in it the place's line starts.
+    fn find(&mut self, place: &Place) -> Option<(&str, usize)> {
+        let file = self.files.entry(place.file.clone()).or_insert_with(|| File::read(&place.file));
+        Some((&file.text, *file.line_starts.get(place.line.checked_sub(1)? as usize)?))
     }
 
     /// The line of source at a place.
     pub(crate) fn line(&mut self, place: &Place) -> Option<String> {
-        let line = self.file(place).lines().nth(place.line.checked_sub(1)? as usize)?;
-        Some(line.trim().chars().take(LONGEST_LINE).collect())
+        let (text, line_start) = self.find(place)?;
+        Some(text[line_start..].lines().next()?.trim().chars().take(LONGEST_LINE).collect())
     }
 
     /// The text of a file before and from a place.
     pub(crate) fn split(&mut self, place: &Place) -> Option<(&str, &str)> {
-        let text = self.file(place);
-        let line_start: usize = text
-            .split_inclusive('\n')
-            .take(place.line.checked_sub(1)? as usize)
-            .map(str::len)
-            .sum();
+        let (text, line_start) = self.find(place)?;
         let (column, _) =
             text[line_start..].char_indices().nth(place.column.checked_sub(1)? as usize)?;
         Some(text.split_at(line_start + column))

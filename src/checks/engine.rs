@@ -88,6 +88,13 @@ impl Method {
         }
     }
 
+    pub(super) fn starting_with(self, first_sample: Option<u64>) -> Self {
+        match self {
+            Self::Explorer(it) => Self::Explorer(Exploration { first_sample, ..it }),
+            Self::Threads(_) | Self::Model(_) => self,
+        }
+    }
+
     /// The method for one of many attempts, of which only the last has to be right and easy to read.
     pub(super) fn in_haste(self) -> Self {
         match self {

@@ -45,13 +45,12 @@ fn absorb(check: &mut Check, work: &WorkItem, result: SearchResult) -> Option<Fa
     for (name, count) in &result.counts {
         check.count(name, *count);
     }
-    match result.end {
-        End::Inconclusive(reason) if !check.notes.contains(&reason) => {
-            _ = check.inconclusive(reason)
-        }
-        end => return Failure::of(work, end),
+    if let End::Inconclusive(reason) = &result.end
+        && !check.notes.contains(reason)
+    {
+        check.inconclusive(reason.clone());
     }
-    None
+    Failure::of(work, result)
 }
 
 /// The first failure of each kind. A fault that many scripts show would hide a rarer one, so the

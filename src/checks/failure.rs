@@ -1,7 +1,7 @@
 use evidence::{Finding, FindingKind};
 use model_check::{Exploration, Ignored};
 use oracle::execute::plan;
-use oracle::{Allowance, End};
+use oracle::{Allowance, End, SearchResult};
 use serde::{Deserialize, Serialize};
 
 use crate::worker::{Method, WorkItem};
@@ -22,8 +22,8 @@ pub(super) struct Failure {
 
 impl Failure {
     /// The failure that a result shows, if any. A crash is the checked code's, as ours say so.
-    pub(super) fn of(work: &WorkItem, end: End) -> Option<Self> {
-        let finding = match (end, work) {
+    pub(super) fn of(work: &WorkItem, result: SearchResult) -> Option<Self> {
+        let finding = match (result.end, work) {
             (End::Failed(finding), _) => *finding,
             (End::Crashed(how), WorkItem::Script { script, .. }) => {
                 Finding::new(FindingKind::Crash, how).with_timeline(plan(script))
@@ -31,7 +31,11 @@ impl Failure {
             (End::Crashed(how), _) => Finding::new(FindingKind::Crash, how),
             (End::Passed | End::Inconclusive(_), _) => return None,
         };
-        Some(Self { work: work.clone(), finding })
+        let work = match work.method() {
+            Some(method) => work.clone().with_method(method.starting_with(result.failing_sample)),
+            None => work.clone(),
+        };
+        Some(Self { work, finding })
     }
 
     /// Failures of one class are taken to have one cause. A crate may have one harmless race that most

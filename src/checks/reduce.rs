@@ -19,6 +19,8 @@ const LONGEST_ON_THREADS: Duration = Duration::from_secs(3);
 const LEAST_RACE_US: u64 = 30_000;
 /// And on the explorer, this long.
 const SHRINKING_MS: u64 = 45;
+/// A fault may need all of a long script. This many attempts in a row are enough to show that.
+const MOST_EXPLORED_IN_VAIN: usize = 80;
 
 pub(super) fn reduce(target: &Target, failure: Failure) -> Failure {
     let (kind, may_be_stale, places) = failure.class();
@@ -80,7 +82,7 @@ struct Reducer<'a> {
 
 impl Reducer<'_> {
     fn attempt(&mut self, work: &WorkItem) -> Option<Failure> {
-        Failure::of(work, self.worker.run(work).end).filter(|failure| {
+        Failure::of(work, self.worker.run(work)).filter(|failure| {
             let (kind, is_stale, places) = failure.class();
             kind == self.kind && places == self.places && (self.may_be_stale || !is_stale)
         })
@@ -102,20 +104,26 @@ impl Reducer<'_> {
                 race_us: budget.race_us.max(LEAST_RACE_US),
                 ..budget
             }),
-            Method::Explorer(exploration) => {
-                explorer::within(SHRINKING_MS, exploration.seed).ignoring(exploration.ignored)
-            }
+            Method::Explorer(found) => explorer::within(SHRINKING_MS, found.seed)
+                .ignoring(found.ignored)
+                .starting_with(found.first_sample),
             Method::Model(_) => method,
         };
         let is_known = self.kind == FindingKind::Hang && hangs::are_known();
         let longest = if is_known { LONGEST_ON_THREADS / 8 } else { LONGEST_ON_THREADS };
         let start = Instant::now();
-        let mut smallest = None;
+        let (mut smallest, mut in_vain) = (None, 0);
         let work = shrink(target, work.with_method(method), |work| {
-            if matches!(method, Method::Threads(_)) && start.elapsed() > longest {
+            let is_spent = match method {
+                Method::Threads(_) => start.elapsed() > longest,
+                Method::Explorer(_) => in_vain == MOST_EXPLORED_IN_VAIN,
+                Method::Model(_) => false,
+            };
+            if is_spent {
                 return false;
             }
             let failure = self.attempt(&work.with_method(method.in_haste()));
+            in_vain = if failure.is_some() { 0 } else { in_vain + 1 };
             failure.map(|failure| smallest = Some(failure)).is_some()
         });
         let smallest = smallest?;

@@ -39,7 +39,7 @@ pub(super) fn under_a_model(target: &Target, failure: &Failure) -> Option<Failur
     let mut worker = Worker::new(target);
     methods.into_iter().find_map(|method| {
         let work = failure.work.clone().with_method(method);
-        Failure::of(&work, worker.run(&work).end)
+        Failure::of(&work, worker.run(&work))
             .filter(|found| found.finding.kind != FindingKind::Crash)
     })
 }

@@ -35,6 +35,10 @@ pub struct Exploration {
     /// The faults that it looks past.
     #[serde(default)]
     pub ignored: Ignored,
+    /// The seed of one sample to run before all others. A sample that fails mostly fails on a smaller
+    /// script too, however rare it is, because it holds up the same threads at the same steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_sample: Option<u64>,
     /// Whether a failure's schedule stays as it was found, for a caller that wants only to know of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skips_shortening: bool,
@@ -58,7 +62,14 @@ impl Exploration {
 
     /// One that ignores no fault, and shortens the schedule of the first.
     pub fn new(seed: u64, mode: Mode, budget: Budget) -> Self {
-        Self { seed, mode, budget, ignored: Ignored::default(), skips_shortening: false }
+        Self {
+            seed,
+            mode,
+            budget,
+            ignored: Ignored::default(),
+            first_sample: None,
+            skips_shortening: false,
+        }
     }
 }
 
@@ -129,7 +140,7 @@ impl Explorer {
     fn search(
         &mut self,
         input: Vec<u8>,
-        Exploration { seed, mode, budget, ignored, skips_shortening }: Exploration,
+        Exploration { seed, mode, budget, ignored, first_sample, skips_shortening }: Exploration,
         mutation: Mutation,
         judge: &mut dyn Judge,
     ) -> SearchResult {
@@ -155,7 +166,13 @@ impl Explorer {
         };
         let mode = if ignored.stale_loads { Mode::Sample } else { mode };
         let shortens = !skips_shortening;
-        let search = Search { seed, lists_sites: true, shortens, ..Search::new(setup, mode, budget) };
+        let search = Search {
+            seed,
+            first_sample,
+            lists_sites: true,
+            shortens,
+            ..Search::new(setup, mode, budget)
+        };
         let outcome = search.run(&mut InProcess { guest: &mut self.guest, judge });
 
         let mut counts = vec![
@@ -179,6 +196,7 @@ impl Explorer {
             (None, None) => End::Passed,
         };
         let mut result = SearchResult::new(counts, end);
+        result.failing_sample = outcome.failing_sample;
         for (site, is_racing) in outcome.sites {
             if is_racing { &mut result.orderings } else { &mut result.unraced }
                 .push(ordering_use(site));

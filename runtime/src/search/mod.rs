@@ -88,6 +88,8 @@ pub struct Search {
     pub budget: Budget,
     /// The source of its random choices.
     pub seed: u64,
+    /// The seed of one sample to run before all others.
+    pub first_sample: Option<u64>,
     /// The share of an exhaustive search to do, if not all.
     pub shard: Option<Shard>,
     /// Whether to list the [atomic operations](Outcome::sites) that it meets.
@@ -108,13 +110,26 @@ struct Searching<'a> {
 impl Search {
     /// A whole search, with the seed 0.
     pub fn new(setup: Setup, mode: Mode, budget: Budget) -> Self {
-        Self { setup, mode, budget, seed: 0, shard: None, lists_sites: false, shortens: true }
+        Self {
+            setup,
+            mode,
+            budget,
+            seed: 0,
+            first_sample: None,
+            shard: None,
+            lists_sites: false,
+            shortens: true,
+        }
     }
 
     /// Runs it.
     pub fn run(&self, runner: &mut dyn Runner) -> Outcome {
         let mut searching =
             Searching { search: self, runner, sampled: Tally::default(), notes: Vec::new() };
+        if let Some(first_seed) = self.first_sample {
+            searching.sampled =
+                searching.run_one(searching.job(Plan::Sample { first_seed, count: 1 }, 1));
+        }
         let Budget { samples, sample_ms, .. } = self.budget;
         let first = if self.mode == Mode::Sample { samples } else { FIRST_SAMPLES.min(samples) };
         searching
@@ -292,6 +307,10 @@ impl Searching<'_> {
         std::mem::take(&mut self.sampled.leak_sets)
             .into_iter()
             .for_each(|set| tally.add_leak_set(set));
+        let failing_sample = match tally.stop {
+            Some(Stop::Fault { schedule: Schedule::Seed(seed), .. }) => Some(seed),
+            _ => None,
+        };
         match (tally.stop.take(), leaks::uneven(&tally.leak_sets)) {
             (Some(Stop::Fault { schedule, kind, .. }), _) => {
                 failure = Some(self.failure(kind, setup.clone(), schedule, None))
@@ -335,6 +354,6 @@ impl Searching<'_> {
         };
         tally.sites.append(&mut self.sampled.sites);
         let (notes, outputs, sites) = (std::mem::take(&mut self.notes), tally.outputs, tally.sites);
-        Outcome { coverage, failure, doubt, notes, outputs, sites }
+        Outcome { coverage, failure, failing_sample, doubt, notes, outputs, sites }
     }
 }

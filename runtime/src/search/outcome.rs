@@ -66,6 +66,8 @@ pub struct Outcome {
     pub coverage: Coverage,
     /// The fault that it found, and what repeats it.
     pub failure: Option<(Finding, Recipe)>,
+    /// The seed of the sample that showed the fault, if one did.
+    pub failing_sample: Option<u64>,
     /// Why it has no verdict, unless it found a fault.
     pub doubt: Option<String>,
     /// What else the reader should know.
@@ -83,6 +85,7 @@ impl Outcome {
         Self {
             coverage: Coverage::Sampled { executions: 0, bound: None },
             failure: None,
+            failing_sample: None,
             doubt: Some(reason),
             notes: Vec::new(),
             outputs: BTreeMap::new(),
