@@ -69,8 +69,8 @@ pub struct Options {
     /// Build with `--cfg loom`, and run loom's tests on this scheduler in place of loom's
     #[arg(long)]
     pub loom: bool,
-    /// A function, or part of a path, whose volatile reads are thrown away if they raced, as a seqlock's
-    #[arg(long = "racy-read", value_name = "NAME")]
+    /// A function, or part of a file's path, whose volatile reads and writes race on purpose, as a seqlock's do
+    #[arg(long = "racy-read", value_name = "NAME", value_parser = function_or_file)]
     pub racy_reads: Vec<String>,
     /// The packages and features.
     #[command(flatten)]
@@ -119,5 +119,13 @@ impl Targets {
             ("release", self.release),
         ];
         arguments(&flags, &[("bin", &self.bin), ("test", &self.test)])
+    }
+}
+
+/// The debug information has a function's own name, and not its type's or its module's.
+fn function_or_file(name: &str) -> Result<String, String> {
+    match name.rsplit_once("::") {
+        Some((_, own)) => Err(format!("give the function's own name, `{own}`, or its file")),
+        None => Ok(name.to_owned()),
     }
 }

@@ -117,6 +117,8 @@ pub enum Role {
     ResultCount,
     /// It is on a count of an `Arc` whose end frees only memory of std's own.
     IdleCount,
+    /// It is a piece of a volatile access that races on purpose. Two writes still must not race.
+    Volatile,
 }
 
 /// What the instrumenter knows of an atomic operation. It is passed in one register.
@@ -160,6 +162,9 @@ hooks! {
     WRITE "qverify_write" "`(address, size)`, before a plain write.";
     RACY_READ "qverify_racy_read" "`(address, size) -> address` to read in its place, for a read that is discarded if it raced.";
     RACY_WRITE "qverify_racy_write" "`(address, size)`, before a write that such a read may race with.";
+    VOLATILE_READ "qverify_volatile_read" "`(address, size) -> address` to read in its place, for a volatile read that the user has named.";
+    VOLATILE_STAGE "qverify_volatile_stage" "`(address, size) -> address` to write in its place, before such a write.";
+    VOLATILE_WRITE "qverify_volatile_write" "`(address, size)`, after such a write.";
     END "qverify_end" "`(address, size)`, when a variable ends that another thread may know of, or that is inside a loop.";
     LOAD "qverify_load" "`(address, Atomic) -> value`.";
     STORE "qverify_store" "`(address, Atomic, value)`.";

@@ -140,9 +140,18 @@ pub(crate) struct Touch {
     pub(crate) thread: ThreadId,
     pub(crate) time: u32,
     pub(crate) is_atomic: bool,
+    /// Whether it is atomic only because the user named it as one that races on purpose.
+    pub(crate) is_named: bool,
     /// Such as `read` or `free`.
     pub(crate) verb: &'static str,
     pub(crate) backtrace: Backtrace,
+}
+
+impl Touch {
+    /// The word for its kind of access, unless that is plain.
+    pub(crate) fn manner(&self) -> Option<&'static str> {
+        self.is_atomic.then_some(if self.is_named { "volatile" } else { "atomic" })
+    }
 }
 
 /// What a traced execution notes beside its graph.

@@ -167,6 +167,26 @@ fn a_race_on_a_stack_is_found_in_the_first_schedule_that_shares_it() {
 }
 
 #[test]
+fn a_seqlock_that_is_named_is_proved_only_if_it_discards_what_raced() {
+    let sandbox = package(include_str!("fixtures/programs/seqlock.rs"));
+    for search in ["sample", "exhaustive"] {
+        let names = ["--racy-read", "get", "--racy-read", "put"];
+        let (_, checks) = test(&sandbox, &[&names[..], &["--search", search]].concat());
+        assert_eq!(checks.len(), 7);
+        for check in &checks {
+            let kind = &check["findings"][0]["kind"];
+            match name(check).split('_').next().unwrap() {
+                "ok" => assert_eq!(check["verdict"], "pass", "{check}"),
+                "panic" => assert_eq!(kind, "panic", "{check}"),
+                _ => assert_eq!(kind, "data-race", "{check}"),
+            }
+        }
+    }
+    let run = sandbox.run(&["test", "--racy-read", "SeqLock::get"]);
+    assert!(run.status == 2 && run.stderr.contains("`get`"), "{run:?}");
+}
+
+#[test]
 fn membarrier_and_a_compiler_fence_make_a_fence() {
     let (_, checks) = test(&package(include_str!("fixtures/programs/membarrier.rs")), &[]);
     assert_eq!((&checks[0]["verdict"], &checks[0]["complete"]), (&json!("pass"), &json!(true)));

@@ -37,6 +37,11 @@ impl<'a> Builder<'a> {
         api::SetCurrentDebugLocation2(self.raw, api::InstructionGetDebugLoc(like));
     }
 
+    /// Inserts from now on after an instruction that does not end its block, at its place in the source.
+    pub(crate) fn after(&self, instruction: Value) {
+        self.before(api::GetNextInstruction(instruction).expect("its block goes on"), instruction);
+    }
+
     /// Calls an outside function that does not unwind.
     pub(crate) fn call(&self, name: &str, result: Type, arguments: &[Value]) -> Value {
         let signature = result.taking(&arguments.iter().map(|it| it.of()).collect::<Vec<_>>());

@@ -52,7 +52,7 @@ impl Plain<'_> {
         let size =
             |value: Value| self.builder.word.constant(self.builder.module.size_of(value.of()));
         if access.opcode() == Opcode::Store {
-            self.write(access, access.operand(1), size(access.operand(0)));
+            self.write(access, 1, size(access.operand(0)), access.is_volatile());
         } else if !access.has_metadata(self.builder.context, "invariant.load") {
             self.read(access, 0, size(access), access.is_volatile());
         }
@@ -69,25 +69,37 @@ impl Plain<'_> {
             return;
         }
         let arguments = [address, builder.widen(size)];
-        if is_volatile && roles::is_racy(builder.context, access, self.racy_reads) {
+        if is_volatile && roles::is_named(builder.context, access, "read_volatile", self.racy_reads)
+        {
+            access.set_operand(index, builder.call(hook::VOLATILE_READ, address.of(), &arguments));
+        } else if is_volatile && roles::is_racy(builder.context, access) {
             access.set_operand(index, builder.call(hook::RACY_READ, address.of(), &arguments));
         } else {
             builder.call(hook::READ, builder.context.void(), &arguments);
         }
     }
 
-    pub(super) fn write(&self, access: Value, address: Value, size: Value) {
-        let builder = self.builder;
+    /// The instruction writes through its operand with this index.
+    pub(super) fn write(&self, access: Value, index: u32, size: Value, is_volatile: bool) {
+        let (builder, address) = (self.builder, access.operand(index));
         if self.is_unwatched
             || (self.private.contains(&base(address)) && !self.carried.contains(&access))
             || roles::is_private_to_std(builder.context, access)
         {
             return;
         }
-        let is_racy = base(address).opcode() != Opcode::Alloca
-            && roles::is_racy(builder.context, access, self.racy_reads);
-        let name = if is_racy { hook::RACY_WRITE } else { hook::WRITE };
-        builder.call(name, builder.context.void(), &[address, builder.widen(size)]);
+        let (arguments, void) = ([address, builder.widen(size)], builder.context.void());
+        if is_volatile
+            && roles::is_named(builder.context, access, "write_volatile", self.racy_reads)
+        {
+            access.set_operand(index, builder.call(hook::VOLATILE_STAGE, address.of(), &arguments));
+            builder.after(access);
+            builder.call(hook::VOLATILE_WRITE, void, &arguments);
+            return;
+        }
+        let is_racy =
+            base(address).opcode() != Opcode::Alloca && roles::is_racy(builder.context, access);
+        builder.call(if is_racy { hook::RACY_WRITE } else { hook::WRITE }, void, &arguments);
     }
 
     pub(super) fn end_of_variable(&self, end: Value, variable: Value) {

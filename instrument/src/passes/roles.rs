@@ -151,18 +151,33 @@ pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
     Treatment::Hooked { role, is_in_std: true }
 }
 
-/// Whether the access is in code that reads with no order, and throws the value away unless a later
-/// check shows that nothing was writing. The language has no way to say so. Two such places are known,
-/// and the user names others by a function or by part of a path.
-pub(super) fn is_racy(context: Context, access: Value, named: &[String]) -> bool {
+/// Whether the access is in one of crossbeam's two places that read with no order, and are trusted to
+/// throw the value away unless a later check shows that nothing was writing. The language has no way to
+/// say so.
+pub(super) fn is_racy(context: Context, access: Value) -> bool {
     author(context, access).is_some_and(|Frame { file, function }| {
-        let function = function.split('<').next().unwrap_or(function);
-        (file.contains("/crossbeam-deque") && matches!(function, "read" | "write"))
+        (file.contains("/crossbeam-deque") && matches!(bare(function), "read" | "write"))
             || (file.contains("/crossbeam-utils") && file.ends_with("/atomic_cell.rs"))
-            || named
-                .iter()
-                .any(|name| function == name || (name.contains(['/', '.']) && file.contains(name)))
     })
+}
+
+/// Whether the access is that of `core`'s function `volatile`, called in code that the user has `named`,
+/// by its function or by part of its file's path.
+pub(super) fn is_named(context: Context, access: Value, volatile: &str, named: &[String]) -> bool {
+    let is_named = |Frame { file, function }| {
+        let names = |name: &String| {
+            bare(function) == name || (name.contains(['/', '.']) && file.contains(name))
+        };
+        in_std(&file).is_none() && named.iter().any(names)
+    };
+    !named.is_empty()
+        && access.frames(context).next().is_some_and(|it| bare(it.function) == volatile)
+        && author(context, access).is_some_and(is_named)
+}
+
+/// A function's name without its generic arguments.
+fn bare(function: &str) -> &str {
+    function.split('<').next().unwrap_or(function)
 }
 
 /// Whether a SeqCst update is one that its crate uses on x86 alone, in place of the fence that it has

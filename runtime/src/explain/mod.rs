@@ -53,7 +53,13 @@ impl Explainer<'_> {
             Flaw::Stuck => Finding::new(kind, self.stuck(&mut remarks)),
             Flaw::Fault(fault) => {
                 let mut message = self.fault(&fault, &mut remarks);
-                if let Fault::Race([first, second]) = &fault
+                if let Fault::Race(both) = &fault
+                    && both.iter().any(|it| it.is_named && it.verb == "read")
+                    && both.iter().any(|it| it.verb == "write")
+                {
+                    message += ". If that is meant, make the write volatile, and name its function \
+                        with --racy-read too";
+                } else if let Fault::Race([first, second]) = &fault
                     && let Some(culprit) = self.culprit(first, second)
                 {
                     message = format!("{message}. {}", culprit.sentence);
@@ -96,9 +102,9 @@ impl Explainer<'_> {
         let mut pair = |[first, second]: &[Touch; 2]| {
             remarks.extend([Remark::touch(first, false), Remark::touch(second, true)]);
             [first, second].map(|touch| {
-                let atomic = if touch.is_atomic { "atomic " } else { "" };
+                let manner = touch.manner().map(|word| format!("{word} ")).unwrap_or_default();
                 let (verb, thread) = (touch.verb, thread_name(touch.thread));
-                format!("the {atomic}{verb} by {thread} {}", self.whereabouts(touch))
+                format!("the {manner}{verb} by {thread} {}", self.whereabouts(touch))
             })
         };
         match fault {

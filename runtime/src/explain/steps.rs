@@ -36,7 +36,7 @@ enum When {
 
 impl Remark {
     pub(super) fn touch(touch: &Touch, is_last: bool) -> Self {
-        let label = format!("{} {}", if touch.is_atomic { "atomic" } else { "plain" }, touch.verb);
+        let label = format!("{} {}", touch.manner().unwrap_or("plain"), touch.verb);
         let label =
             if matches!(touch.verb, "read" | "write") { label } else { touch.verb.to_owned() };
         let when =

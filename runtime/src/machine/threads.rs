@@ -75,6 +75,7 @@ pub(super) struct Thread {
     pub(super) caller: Caller,
     pub(super) hints: u32,
     pub(super) journal: Journal,
+    pub(super) copies: hooks::Copies,
     pub(super) destructors: Vec<(Destructor, usize)>,
     /// Its value for each thread-local key.
     pub(super) values: Vec<usize>,

@@ -84,7 +84,8 @@ impl Machine {
             (kind_of_use, written_order) = (crate::Operation::FailedExchange, how.failure);
         }
         self.note_site(kind_of_use, written_order);
-        let (caller, kind) = (self.thread().caller, kind::ATOMIC | u8::from(done.wrote));
+        let volatile = if how.role == Role::Volatile { kind::VOLATILE } else { 0 };
+        let (caller, kind) = (self.thread().caller, kind::ATOMIC | volatile | u8::from(done.wrote));
         let access = Record::new(self.running, time - 1, self.site(caller), kind);
         self.check(address, size, access)?;
         if done.wrote {

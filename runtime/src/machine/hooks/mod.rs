@@ -11,6 +11,7 @@ mod plain;
 mod pthread;
 mod system;
 mod time;
+mod volatile;
 
 use std::ffi::CString;
 
@@ -20,6 +21,7 @@ pub(super) use host::run_main;
 pub(super) use loops::Repeat;
 pub(super) use pthread::{Destructor, ThreadLocalKeys, run_destructors};
 
+pub(super) use self::volatile::Copies;
 use crate::abi::hook;
 
 /// Functions that touch nothing that threads share, so the guest may call the real ones.
@@ -36,6 +38,9 @@ pub(super) fn bind(name: &str) -> Option<usize> {
         hook::WRITE => plain::write as _,
         hook::RACY_READ => plain::racy_read as _,
         hook::RACY_WRITE => plain::racy_write as _,
+        hook::VOLATILE_READ => volatile::read as _,
+        hook::VOLATILE_STAGE => volatile::stage as _,
+        hook::VOLATILE_WRITE => volatile::write as _,
         hook::END => plain::end as _,
         hook::LOAD => atomics::load as _,
         hook::STORE => atomics::store as _,

@@ -54,6 +54,7 @@ impl Machine {
             thread: record.thread,
             time: record.time,
             is_atomic: record.kind & kind::ATOMIC != 0,
+            is_named: record.kind & kind::VOLATILE != 0,
             verb: match record.kind {
                 it if it & kind::FREE != 0 => "free",
                 it if it & kind::END != 0 => "end of the variable",

@@ -20,6 +20,8 @@ pub(in crate::machine) mod kind {
     pub(in crate::machine) const FREE: u8 = 16;
     /// With `WRITE`, the end of a variable on the stack.
     pub(in crate::machine) const END: u8 = 64;
+    /// With `ATOMIC`, a volatile access that may race with such a read.
+    pub(in crate::machine) const VOLATILE: u8 = 128;
     /// No access: it marks the bytes of an atomic location, and its time is that location's number.
     pub(super) const LOCATION: u8 = 32;
 }
@@ -44,7 +46,8 @@ impl Record {
     fn conflicts_with(self, other: Self) -> bool {
         let (either, both) = (self.kind | other.kind, self.kind & other.kind);
         if both & kind::ATOMIC != 0 {
-            return both & kind::COUNT != 0 && either & kind::WRITE != 0;
+            return (both & kind::COUNT != 0 && either & kind::WRITE != 0)
+                || (both & kind::VOLATILE != 0 && both & kind::WRITE != 0);
         }
         either & kind::WRITE != 0 && (either & kind::RACY == 0 || either & kind::FREE != 0)
     }
