@@ -2,6 +2,7 @@
 
 mod bounds;
 mod bus;
+mod instants;
 mod reading;
 mod simulation;
 mod sketch;

@@ -6,6 +6,7 @@
 
 mod curve;
 mod flow;
+mod overrun;
 mod row;
 mod streak;
 mod window;

@@ -144,7 +144,8 @@ impl Solver<'_> {
         bound.response = response;
         if let Some(queue) = planned.row.takes {
             let pattern = arrivals.pattern;
-            let may_skip = planned.row.skips && response > pattern.least_span(1);
+            let may_skip =
+                planned.row.skips && response > self.longest_without_overrun(index, arrivals);
             let first = arrivals.offset.unwrap_or(pattern.period - 1);
             let startup = (first - pattern.pause()).max(0);
             let mut service = |jobs| {

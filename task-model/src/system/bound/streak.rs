@@ -16,10 +16,25 @@ const LONGEST: i64 = 100_000;
 
 impl Solver<'_> {
     pub(super) fn streak(&self, index: usize) -> i64 {
+        self.streak_by_rare_rows(index).min(self.streak_by_skips(index))
+    }
+
+    /// If every job that runs is on time, a run of misses is what is skipped behind one of them.
+    fn streak_by_skips(&self, index: usize) -> i64 {
+        let (row, response) = (self.plan.rows[index].row, self.rows[index].response);
+        match (&row.arrivals, row.deadline) {
+            (Some(arrivals), Some(deadline)) if row.skips && response <= deadline => {
+                self.overruns_per_job(index, arrivals)
+            }
+            _ => UNBOUNDED,
+        }
+    }
+
+    fn streak_by_rare_rows(&self, index: usize) -> i64 {
         let (row, bound) = (self.plan.rows[index].row, &self.rows[index]);
         let on_time = match (&row.arrivals, row.deadline) {
             (Some(arrivals), Some(deadline)) if row.skips => {
-                deadline.min(arrivals.pattern.least_span(1))
+                deadline.min(self.longest_without_overrun(index, arrivals))
             }
             (_, deadline) => deadline.unwrap_or(UNBOUNDED),
         };
