@@ -1,4 +1,5 @@
 use evidence::{Check, Verdict};
+use fastrand::Rng;
 use serde_json::{Value, json};
 use task_model::Limits;
 
@@ -12,10 +13,10 @@ fn analyse_briefly(text: &str) -> Check {
 }
 
 /// The share of the figures with a bound that are exact, in percent, once all agree with brute force.
-fn percent_exact(has_offsets: bool) -> usize {
+fn percent_exact(draw: impl Fn(&mut Rng) -> Sketch) -> usize {
     let (mut bounded, mut exact) = (0, 0);
     for mut rng in seeds(120) {
-        let sketch = Sketch::random(&mut rng, 2, has_offsets);
+        let sketch = draw(&mut rng);
         let text = sketch.toml();
         let (check, truth) = (analyse_briefly(&text), ticks::explore(&sketch, MOST_STATES));
         let mut compare =
@@ -77,14 +78,23 @@ fn cured(sketch: &Sketch, fix: &Value) -> Sketch {
 
 #[test]
 fn bounds_verdicts_and_cures_for_every_phasing_agree_with_brute_force() {
-    let percent = percent_exact(false);
+    let percent = percent_exact(|rng| Sketch::random(rng, 2, false));
     assert!(percent >= 60, "{percent}% are exact");
 }
 
 #[test]
 fn bounds_verdicts_and_cures_at_given_offsets_agree_with_brute_force() {
-    let percent = percent_exact(true);
+    let percent = percent_exact(|rng| Sketch::random(rng, 2, true));
     assert!(percent >= 75, "{percent}% are exact");
+}
+
+#[test]
+fn close_calls_within_an_instant_agree_with_brute_force() {
+    let percent = percent_exact(|rng| {
+        let has_offsets = rng.bool();
+        Sketch::random(rng, 2, has_offsets).with_close_calls(rng)
+    });
+    assert!(percent >= 60, "{percent}% are exact");
 }
 
 #[test]

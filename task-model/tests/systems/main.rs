@@ -4,6 +4,7 @@ mod bounds;
 mod bus;
 mod instants;
 mod reading;
+mod shared_queues;
 mod simulation;
 mod sketch;
 mod ticks;

@@ -111,6 +111,25 @@ impl Sketch {
         Self { policy, is_preemptive, rows, queues, more: String::new() }
     }
 
+    /// Makes common what turns on the order of events within an instant: jobs that take no time,
+    /// skipped overruns, tight deadlines, and rows that compete for a queue's messages.
+    pub(crate) fn with_close_calls(mut self, rng: &mut Rng) -> Self {
+        let taker = self.rows.iter().find(|row| row.takes.is_some() && row.period.is_none());
+        if let Some(taker) = taker.filter(|_| rng.bool()) {
+            let priority = rng.usize(..=self.rows.len());
+            self.rows.push(Row { priority, deadline: Some(rng.u32(1..6)), ..taker.clone() });
+        }
+        for row in &mut self.rows {
+            if one_in(rng, 3) {
+                (row.cost, row.min_cost) = (0, 0);
+            }
+            if row.period.is_some() && rng.bool() {
+                (row.skips, row.burst) = (true, rng.u32(1..=2));
+            }
+        }
+        self
+    }
+
     /// Adds overheads, sections, locks, blocking and random draws.
     pub(crate) fn enriched(mut self, rng: &mut Rng) -> Self {
         let locks = pick(rng, &["ceiling", "inheritance"]);

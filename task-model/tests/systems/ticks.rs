@@ -254,11 +254,18 @@ impl Tick<'_> {
         (own.left, worst.fails) = (None, worst.fails || is_late);
     }
 
-    /// A row without a period has a job ready whenever its queue is not empty.
+    /// A row without a period has a job ready whenever its queue is not empty. If another row
+    /// empties the queue first, the job is gone, and is missed if its deadline has passed.
     fn trigger(&mut self) {
-        for (row, own) in self.sketch.rows.iter().zip(&mut self.state.rows) {
-            if let (None, Some(queue), None) = (row.period, row.takes, own.left) {
-                own.jobs.resize(self.state.queues[queue].len().min(1), 0);
+        for (index, (row, own)) in self.sketch.rows.iter().zip(&mut self.state.rows).enumerate() {
+            let (None, Some(queue), None) = (row.period, row.takes, own.left) else { continue };
+            if !self.state.queues[queue].is_empty() {
+                own.jobs.resize(1, 0);
+            } else if let Some(waited) = own.jobs.pop() {
+                let is_late = row.deadline.is_some_and(|deadline| waited > deadline);
+                own.streak = if is_late { own.streak + 1 } else { 0 };
+                raise(&mut self.worst.streaks[index], own.streak);
+                self.worst.fails |= is_late;
             }
         }
     }

@@ -89,6 +89,17 @@ impl Machine<'_> {
         }
     }
 
+    /// Takes back the job of such a row, if it has one that has not begun, because another row has
+    /// emptied the queue. A job that has waited past its deadline is missed all the same.
+    pub(super) fn withdraw(&mut self, index: usize, seen: &mut impl Observer) {
+        let state = &mut self.rows[index];
+        if state.pending > 0 && state.stage == Stage::NotStarted {
+            state.pending = 0;
+            self.set_ready(index, false);
+            self.judge_first(index, seen);
+        }
+    }
+
     /// Starts a row's next piece, and with its first piece the job.
     #[inline]
     pub(super) fn begin_piece(
@@ -156,12 +167,10 @@ impl Machine<'_> {
             return;
         }
         let state = &mut self.rows[index];
-        let arrival = state.first.time;
-        seen.finished(self.now, index, arrival, &state.messages);
+        seen.finished(self.now, index, state.first.time, &state.messages);
         state.messages.clear();
         (state.stage, state.pushed, state.pending) = (Stage::NotStarted, 0, state.pending - 1);
-        let due = row.deadline.map_or(UNBOUNDED, |deadline| arrival + deadline);
-        self.judge(index, (due < self.now).then_some((arrival, due)), seen);
+        self.judge_first(index, seen);
         let state = &mut self.rows[index];
         match (&row.arrivals, row.takes) {
             (Some(arrivals), _) if state.pending > 0 => {
@@ -176,6 +185,14 @@ impl Machine<'_> {
             }
             _ => {}
         }
+    }
+
+    /// Counts a row's first job, which is late if its deadline lies before now.
+    #[inline]
+    fn judge_first(&mut self, index: usize, seen: &mut impl Observer) {
+        let (arrival, deadline) = (self.rows[index].first.time, self.plan.rows[index].row.deadline);
+        let due = deadline.map_or(UNBOUNDED, |deadline| arrival + deadline);
+        self.judge(index, (due < self.now).then_some((arrival, due)), seen);
     }
 
     /// Counts a job, with its arrival and deadline if it is late, and those skipped behind it.
@@ -205,7 +222,7 @@ impl Machine<'_> {
                 |job: Arrival| Some((job.time, job.time + deadline)).filter(|job| job.1 < end);
             let mut job = self.rows[index].first;
             if self.rows[index].pending > 0 {
-                self.judge(index, late(job), seen);
+                self.judge_first(index, seen);
             }
             let Some(arrivals) = &row.arrivals else { continue };
             if self.rows[index].pending > 0 && !row.skips {

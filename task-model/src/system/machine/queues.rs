@@ -1,6 +1,6 @@
 //! Messages into queues and out of them.
 
-use super::{Choices, Machine, Observer, Stage};
+use super::{Choices, Machine, Observer};
 use crate::system::model::{Cause, WhenFull};
 
 impl Machine<'_> {
@@ -82,13 +82,10 @@ impl Machine<'_> {
         {
             self.finish(waiter, choices, seen);
         }
-        for &taker in
-            plan.takers[queue].iter().filter(|&&row| plan.rows[row].row.arrivals.is_none())
-        {
-            let state = &mut self.rows[taker];
-            if state.stage == Stage::NotStarted && self.queues[queue].messages.is_empty() {
-                state.pending = 0;
-                self.set_ready(taker, false);
+        if self.queues[queue].messages.is_empty() {
+            let takers = plan.takers[queue].iter();
+            for &taker in takers.filter(|&&row| plan.rows[row].row.arrivals.is_none()) {
+                self.withdraw(taker, seen);
             }
         }
     }
