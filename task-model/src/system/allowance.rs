@@ -22,4 +22,10 @@ impl Allowances {
         let is_implied = cause == Cause::Missed && self.most_in_a_row.is_some();
         self.counts[cause as usize].unwrap_or(if is_implied { Self::ANY } else { 0 })
     }
+
+    /// Whether a message can pass the limit on age and then be lost without failing the run.
+    pub(super) fn limits_the_age_of_lost_messages(&self) -> bool {
+        let losses = [Cause::DropNew, Cause::DropOld, Cause::Stale];
+        self.age.is_some() && losses.into_iter().any(|cause| self.count(cause) > 0)
+    }
 }

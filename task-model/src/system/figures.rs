@@ -20,21 +20,28 @@ pub(super) enum Figure {
     Stale(usize),
     /// The time from birth to the end of a chain's last job.
     Age(usize),
+    /// The age at which a message leaves a queue. It matters only if the message may be lost, since
+    /// no chain then counts it.
+    QueuedAge(usize),
 }
 
 impl Figure {
     pub(super) fn all(plan: &Plan<'_>) -> impl Iterator<Item = Self> + use<> {
         let (rows, queues) = (0..plan.rows.len(), 0..plan.system.queues.len());
+        let judges_lost = plan.system.allowed.limits_the_age_of_lost_messages();
+        let queued_ages = queues.clone().filter(move |_| judges_lost).map(Self::QueuedAge);
         let of_queues = queues.clone().map(Self::Depth).chain(queues.map(Self::Stale));
         let of_rows = rows.clone().map(Self::Streak).chain(rows.map(Self::Response));
-        of_queues.chain(of_rows).chain((0..plan.chains.len()).map(Self::Age))
+        of_queues.chain(of_rows).chain((0..plan.chains.len()).map(Self::Age)).chain(queued_ages)
     }
 
     /// The row whose delay brings it about.
     pub(super) fn victim(self, plan: &Plan<'_>) -> usize {
         match self {
             Self::Response(row) | Self::Streak(row) => row,
-            Self::Depth(queue) | Self::Stale(queue) => plan.takers[queue][0],
+            Self::Depth(queue) | Self::Stale(queue) | Self::QueuedAge(queue) => {
+                plan.takers[queue][0]
+            }
             Self::Age(chain) => plan.chains[chain].sink,
         }
     }
@@ -48,7 +55,7 @@ impl Figure {
                 let queue = &plan.system.queues[queue];
                 Some((queue.when_full.cause()?, queue.capacity as i64))
             }
-            Self::Response(_) | Self::Age(_) => None,
+            Self::Response(_) | Self::Age(_) | Self::QueuedAge(_) => None,
         }
     }
 
@@ -62,7 +69,7 @@ impl Figure {
                 let capacity = plan.system.queues[queue].capacity as u64;
                 allowed.peak_depth.filter(|&depth| depth < capacity).map(signed)
             }
-            Self::Age(_) => allowed.age,
+            Self::Age(_) | Self::QueuedAge(_) => allowed.age,
             Self::Response(_) | Self::Stale(_) => None,
         };
         let implied = self.cause(plan).filter(|&(cause, _)| allowed.count(cause) == 0);
@@ -72,12 +79,14 @@ impl Figure {
 
 /// A value for each figure of a system.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Figures([Vec<i64>; 5]);
+pub(super) struct Figures([Vec<i64>; 6]);
 
 impl Figures {
     pub(super) fn filled(plan: &Plan<'_>, value: i64) -> Self {
         let (rows, queues) = (plan.rows.len(), plan.system.queues.len());
-        Self([rows, rows, queues, queues, plan.chains.len()].map(|count| vec![value; count]))
+        Self(
+            [rows, rows, queues, queues, plan.chains.len(), queues].map(|count| vec![value; count]),
+        )
     }
 
     fn place(figure: Figure) -> (usize, usize) {
@@ -87,6 +96,7 @@ impl Figures {
             Figure::Depth(queue) => (2, queue),
             Figure::Stale(queue) => (3, queue),
             Figure::Age(chain) => (4, chain),
+            Figure::QueuedAge(queue) => (5, queue),
         }
     }
 }
@@ -155,6 +165,13 @@ impl Observer for Peaks<'_> {
     fn offered(&mut self, now: Time, queue: usize, depth: usize) {
         self.now = now;
         self.raise(Figure::Depth(queue), depth as i64);
+    }
+
+    fn dequeued(&mut self, now: Time, queue: usize, message: Message) {
+        if self.plan.system.allowed.limits_the_age_of_lost_messages() {
+            self.now = now;
+            self.raise(Figure::QueuedAge(queue), now - message.birth);
+        }
     }
 
     fn lost(&mut self, now: Time, queue: usize, cause: Cause, _message: Message) {

@@ -8,7 +8,7 @@ use crate::{UART, analysed, entry, seeds, system, ticks};
 
 const MOST_STATES: usize = 10_000;
 
-fn analyse_briefly(text: &str) -> Check {
+pub(crate) fn analyse_briefly(text: &str) -> Check {
     system(text).check(&Limits { states: 10_000_000, ..Limits::default() }).unwrap()
 }
 

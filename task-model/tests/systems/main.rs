@@ -3,6 +3,7 @@
 mod bounds;
 mod bus;
 mod instants;
+mod lost_ages;
 mod reading;
 mod shared_queues;
 mod simulation;

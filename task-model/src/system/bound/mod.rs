@@ -89,6 +89,11 @@ impl Solver<'_> {
             .min(self.plan.system.queues[queue].capacity as i64)
     }
 
+    /// The greatest age of a message in a queue.
+    fn oldest_in(&self, queue: usize) -> Time {
+        self.by_best_taker(queue, |row| row.ages.iter().map(|age| age.1).max().unwrap_or(0))
+    }
+
     /// The longest that a job waits for room.
     fn suspension(&self, index: usize) -> Time {
         let can_block = |&&queue: &&usize| {
@@ -108,10 +113,10 @@ impl Solver<'_> {
                 self.by_best_taker(queue, |row| row.depth).min(queues[queue].capacity as i64 + 1)
             }
             Figure::Stale(queue) => {
-                let oldest = |row: &RowBound| row.ages.iter().map(|age| age.1).max().unwrap_or(0);
-                let oldest = self.by_best_taker(queue, oldest);
+                let oldest = self.oldest_in(queue);
                 queues[queue].freshness.is_some_and(|freshness| oldest >= freshness).into()
             }
+            Figure::QueuedAge(queue) => self.oldest_in(queue),
             Figure::Age(chain) => {
                 let chain = self.plan.chains[chain];
                 let mut ages = self.rows[chain.sink].ages.iter();

@@ -70,6 +70,9 @@ pub(in crate::system) trait Observer {
     /// A job has taken `count` fresh messages, and left `depth`.
     fn taken(&mut self, _now: Time, _queue: usize, _count: usize, _depth: usize) {}
 
+    /// A message has left a queue: taken, found stale or evicted.
+    fn dequeued(&mut self, _now: Time, _queue: usize, _message: Message) {}
+
     /// A message was lost.
     fn lost(&mut self, _now: Time, _queue: usize, _cause: Cause, _message: Message) {}
 

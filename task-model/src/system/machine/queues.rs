@@ -20,6 +20,7 @@ impl Machine<'_> {
                     WhenFull::Latest => {
                         let oldest = state.messages.pop_front().unwrap_or(message);
                         state.messages.push_back(message);
+                        seen.dequeued(now, queue, oldest);
                         seen.lost(now, queue, Cause::DropOld, oldest);
                     }
                     WhenFull::Wait => {
@@ -59,6 +60,7 @@ impl Machine<'_> {
         while taken.len() < plan.rows[index].row.batch
             && let Some(message) = waiting.pop_front()
         {
+            seen.dequeued(now, queue, message);
             match freshness {
                 Some(freshness) if now - message.birth >= freshness => {
                     seen.lost(now, queue, Cause::Stale, message);

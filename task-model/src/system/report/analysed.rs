@@ -180,8 +180,8 @@ impl Analysis<'_> {
         };
         let finding = key.and_then(|key| tally.finding(key, &opening)).unwrap_or_else(|| {
             let value = self.reached.values[figure];
-            let value =
-                if matches!(figure, Figure::Age(_)) { show(value) } else { value.to_string() };
+            let is_time = matches!(figure, Figure::Age(_) | Figure::QueuedAge(_));
+            let value = if is_time { show(value) } else { value.to_string() };
             Finding::new(
                 FindingKind::Limit,
                 format!("{opening}, {}: it reaches {value}.", self.risk(figure)),
@@ -238,6 +238,9 @@ impl Analysis<'_> {
             }
             Figure::Stale(queue) => {
                 format!("a message goes stale in {}", system.queues[queue].name)
+            }
+            Figure::QueuedAge(queue) => {
+                format!("a message in {} is over {} old", system.queues[queue].name, show(limit))
             }
             Figure::Age(chain) => {
                 format!(
