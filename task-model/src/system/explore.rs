@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 
 use super::arrivals::UNBOUNDED;
 use super::figures::{Figure, Figures, Peaks};
-use super::machine::{Choices, CoreSet, Machine, members};
+use super::machine::{CoreSet, Machine, members};
 use super::pieces::OPEN;
 use super::plan::Plan;
 use super::script::{PieceId, Script};
+use super::ties::Ties;
 use crate::budget::{Budget, Exhausted};
 use crate::{Policy, Time};
 
@@ -21,13 +22,13 @@ use crate::{Policy, Time};
 const MOST_BUSY_CORES: u32 = 4;
 
 pub(super) struct Exploration {
-    /// What no run passes, if the search came to an end.
+    /// What no run passes, if the search came to an end and left nothing out.
     pub(super) bounds: Option<Figures>,
     /// For the figures that rose, the script of the greatest value seen.
     pub(super) scripts: Vec<Script>,
 }
 
-/// Whether [`explore`] covers all that the system can do.
+/// Whether [`explore`] can cover all that the system does.
 pub(super) fn applies(plan: &Plan<'_>) -> bool {
     let is_known = plan.rows.iter().all(|planned| {
         let (row, core) = (planned.row, &plan.system.cores[planned.row.core]);
@@ -87,42 +88,13 @@ impl Frontier {
     }
 }
 
-/// Goes through every way of settling the ties of one step.
-struct Ties {
-    boundary: Time,
-    /// For each tie so far, the place of the winner and the number of rows.
-    picks: Vec<(usize, usize)>,
-    winners: Vec<usize>,
-}
-
-impl Ties {
-    /// Moves on to the next way, if there is one.
-    fn advance(&mut self) -> bool {
-        self.winners.clear();
-        while self.picks.pop_if(|(pick, of)| *pick + 1 == *of).is_some() {}
-        self.picks.last_mut().map(|(pick, _)| *pick += 1).is_some()
-    }
-}
-
-impl Choices for Ties {
-    fn tie(&mut self, _now: Time, rows: &[usize]) -> usize {
-        if self.picks.len() == self.winners.len() {
-            self.picks.push((0, rows.len()));
-        }
-        self.winners.push(rows[self.picks[self.winners.len()].0]);
-        self.winners[self.winners.len() - 1]
-    }
-
-    fn earliest(&self, _now: Time) -> Time {
-        self.boundary
-    }
-}
-
 struct Search<'a> {
     plan: &'a Plan<'a>,
     budget: &'a mut Budget,
     /// Whether no job can run shorter than its longest.
     has_fixed_costs: bool,
+    /// Whether time slices among equal deadlines, which are not followed, could do worse.
+    needs_slices: bool,
     peaks: Peaks<'a>,
     /// Each choice that was made, with the place of the one before it.
     choices: Vec<(Option<usize>, Choice)>,
@@ -133,9 +105,10 @@ struct Search<'a> {
 pub(super) fn explore(plan: &Plan<'_>, budget: &mut Budget) -> Exploration {
     let has_fixed_costs = plan.rows.iter().all(|row| row.min_cost == row.full_cost());
     let (choices, best) = Default::default();
+    let peaks = Peaks::new(plan);
     let mut search =
-        Search { plan, budget, has_fixed_costs, peaks: Peaks::new(plan), choices, best };
-    let is_complete = search.run().is_ok();
+        Search { plan, budget, has_fixed_costs, needs_slices: false, peaks, choices, best };
+    let is_complete = search.run().is_ok() && !search.needs_slices;
     let mut ends: Vec<_> = search.best.values().copied().collect();
     ends.sort_unstable();
     ends.dedup();
@@ -235,7 +208,7 @@ impl<'a> Search<'a> {
         {
             trail = self.note(trail, Choice::Saving(piece, saving));
         }
-        let mut ties = Ties { boundary, picks: Vec::new(), winners: Vec::new() };
+        let mut ties = Ties::new(self.plan, boundary);
         let mut states = Vec::new();
         loop {
             self.budget.spend(state.machine.size())?;
@@ -247,6 +220,7 @@ impl<'a> Search<'a> {
             self.best.extend(self.peaks.risen.drain(..).map(|figure| (figure, (trail, instant))));
             states.push(State { machine, boundary, trail });
             if !ties.advance() {
+                self.needs_slices |= ties.needs_slices;
                 return Ok(states);
             }
         }

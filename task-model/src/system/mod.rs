@@ -46,6 +46,7 @@ mod script;
 mod search;
 mod spread;
 mod tally;
+mod ties;
 mod trace;
 
 pub(crate) use allowance::Allowances;

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod bus;
+mod equal_deadlines;
 mod instants;
 mod lost_ages;
 mod reading;
