@@ -184,9 +184,15 @@ impl Processor<'_> {
     /// The task that runs next.
     fn pick(&mut self) -> Option<usize> {
         loop {
+            let holders = self.holders.len();
             let chosen = self.choose()?;
             if self.model.waiters == Waiters::Nobody {
                 return Some(chosen);
+            }
+            // A task that has to wait keeps nobody out, so it has only its own priority to lend.
+            let kept_others_out = self.holders.len() < holders;
+            if kept_others_out && self.take_locks(chosen).is_err() {
+                continue;
             }
             // A chain of holders that is longer than the table is a deadlock.
             let mut task = chosen;
