@@ -70,7 +70,10 @@ impl Model {
             return Err(Exhausted);
         }
         match (self.tasks[victim].kind, self.policy) {
-            // Waiting for locks upsets the order of deadlines and of rounds, so any order is allowed.
+            (Kind::Task, Policy::Edf) if self.waiters == Waiters::Tasks => {
+                self.edf_with_waits(victim, ask, budget)
+            }
+            // Waiting for locks upsets the order of a round, so any order is allowed.
             (Kind::Task, Policy::Superloop) if self.waiters == Waiters::Tasks => {
                 fixed_priority(self, victim, ask, budget)?.map(Some).ok_or(Exhausted)
             }
@@ -78,6 +81,24 @@ impl Model {
             (Kind::Task, Policy::Edf) => edf::bound(self, victim, ask, budget),
             (Kind::Task, Policy::Superloop) => superloop::bound(self, victim, ask, budget),
             _ => fixed_priority(self, victim, ask, budget),
+        }
+    }
+
+    /// The lesser of the bounds for the order of deadlines and for any order. The first allows for
+    /// every section that may be under way, so it is not always the tighter.
+    fn edf_with_waits(
+        &self,
+        victim: usize,
+        ask: Ask,
+        budget: &mut Budget,
+    ) -> Result<Option<Worst>, Exhausted> {
+        let half = budget.left() / 2;
+        let in_any_order = budget.lend(half, |part| fixed_priority(self, victim, ask, part));
+        let by_deadline = edf::bound(self, victim, ask, budget);
+        match (in_any_order, by_deadline) {
+            (Ok(Some(one)), Ok(Some(other))) if other.response < one.response => Ok(Some(other)),
+            (Err(Exhausted), Ok(Some(worst))) => Ok(Some(worst)),
+            (in_any_order, _) => in_any_order,
         }
     }
 

@@ -75,9 +75,27 @@ impl Model {
 
     /// Every unbroken part of a less urgent job that holds a lock for which `level` can wait.
     fn holds(&self, level: Level) -> Vec<Hold> {
+        self.holds_of(level, |task| self.tasks[task].level > level)
+    }
+
+    /// The longest such part of each task that `include` picks, longest first.
+    pub(super) fn longest_locked_holds(
+        &self,
+        level: Level,
+        include: impl Fn(usize) -> bool,
+    ) -> Vec<Blocker> {
+        let mut holds: Vec<Blocker> =
+            self.holds_of(level, include).into_iter().map(|hold| hold.blocker).collect();
+        holds.sort_by_key(|hold| (hold.task, Reverse(hold.rest)));
+        holds.dedup_by_key(|hold| hold.task);
+        holds.sort_by_key(|hold| Reverse(hold.rest));
+        holds
+    }
+
+    fn holds_of(&self, level: Level, include: impl Fn(usize) -> bool) -> Vec<Hold> {
         let awaited = self.awaited(level);
         let mut holds = Vec::new();
-        for (index, task) in self.tasks.iter().enumerate().filter(|(_, task)| task.level > level) {
+        for (index, task) in self.tasks.iter().enumerate().filter(|&(index, _)| include(index)) {
             let mut first = 0;
             for pieces in task.pieces.chunk_by(|piece, next| {
                 let is_kept = |lock: &LockId| awaited[*lock] && !piece.releases.contains(lock);

@@ -8,6 +8,7 @@ use std::cmp::{Ordering, Reverse};
 
 use super::bound::{Ask, Blocker, Worst};
 use super::demand::{HORIZON, Rival, compare_load, drain, finish, hyperperiod, load};
+use super::edf_locks::Inversion;
 use super::model::{Model, Periodic};
 use crate::budget::{Budget, Exhausted};
 use crate::{Kind, Time, Timing};
@@ -25,7 +26,7 @@ pub(super) fn bound(
         return Err(Exhausted);
     }
     let mut search = Search::new(model, victim, ask);
-    let timing = model.tasks[victim].timing;
+    let timing = search.timing;
     let everyone: Vec<Rival> = model.timings().map(|timing| Rival::new(timing, 0)).collect();
     let envelope = Envelope::new(model);
     let repeats_at = hyperperiod(model.timings()) - timing.jitter;
@@ -36,7 +37,7 @@ pub(super) fn bound(
         search.halve(first, first + width - 1, budget)?;
         (first, width) = (first + width, 2 * width);
         let arrival = first - timing.deadline;
-        let blocking = search.blockers(first).next().map_or(0, |blocker| blocker.rest);
+        let blocking = search.blocking(first);
         if arrival >= repeats_at
             || search.worst.answers(ask, search.task)
             || envelope.finish(first, blocking) <= (arrival + search.to_beat()) as f64
@@ -56,6 +57,9 @@ pub(super) fn bound(
 struct Search<'a> {
     model: &'a Model,
     task: &'a Periodic,
+    /// The task's timing, with the deadline up to which other jobs may go first.
+    timing: Timing,
+    inversion: Inversion,
     ask: Ask,
     /// The other tasks and handlers in order of entry, and their indices in the model.
     rivals: Vec<Rival<'a>>,
@@ -77,20 +81,37 @@ impl<'a> Search<'a> {
         others.sort_by_key(|&other| task.last_entry(model.tasks[other].level));
         let rivals = others.iter().map(|&other| Rival::of(task, &model.tasks[other])).collect();
         let may_block = |other: usize| other != victim && model.tasks[other].kind == Kind::Task;
-        let mut blockers: Vec<Blocker> = model.blockers(task.level, may_block).collect();
+        let inversion = Inversion::of(model, victim);
+        let timing = Timing { deadline: inversion.deadline, ..task.timing };
+        let blockers = model.blockers(task.level, may_block);
+        let mut blockers: Vec<Blocker> =
+            blockers.filter_map(|blocker| inversion.beyond_its_hold(blocker)).collect();
         blockers.sort_by_key(|blocker| Reverse(blocker.rest));
-        Self { model, task, ask, rivals, others, blockers, worst: Worst::NONE }
+        Self { model, task, timing, inversion, ask, rivals, others, blockers, worst: Worst::NONE }
     }
 
     fn to_beat(&self) -> Time {
         if self.ask == Ask::OnTime { self.task.timing.deadline } else { self.worst.response }
     }
 
-    /// A blocker started before the window opened, with a later deadline than `deadline`.
+    /// Whether a job of `task` that started before the window opened can be due after `deadline`.
+    fn is_later(&self, task: usize, deadline: Time) -> bool {
+        self.model.tasks[task].timing.deadline - 1 > deadline
+    }
+
+    /// The blockers that can be due after `deadline`.
     fn blockers(&self, deadline: Time) -> impl Iterator<Item = Blocker> {
-        let is_later =
-            move |blocker: &Blocker| self.model.tasks[blocker.task].timing.deadline - 1 > deadline;
-        self.blockers.iter().copied().filter(is_later)
+        self.blockers.iter().copied().filter(move |blocker| self.is_later(blocker.task, deadline))
+    }
+
+    /// The most that jobs which are due after `deadline` run by inheriting an earlier one.
+    fn inherited(&self, deadline: Time) -> Time {
+        self.inversion.inherited(|task| self.is_later(task, deadline))
+    }
+
+    /// The most that those jobs run in all.
+    fn blocking(&self, deadline: Time) -> Time {
+        self.inherited(deadline) + self.blockers(deadline).next().map_or(0, |blocker| blocker.rest)
     }
 
     /// Lets in the jobs that are due by `deadline`, and returns the work of the task's own earlier
@@ -104,20 +125,21 @@ impl<'a> Search<'a> {
                 rival.cap = jobs_due(&other.timing, deadline) * rival.cost;
             }
         }
-        (jobs_due(&self.task.timing, deadline) - 1) * self.task.timing.cost
+        (jobs_due(&self.timing, deadline) - 1) * self.timing.cost
     }
 
     /// Considers the task's jobs with deadlines from `first` to `last`.
     fn halve(&mut self, first: Time, last: Time, budget: &mut Budget) -> Result<(), Exhausted> {
         budget.spend(2 * self.model.tasks.len())?;
         let next_due = |t: &Timing| t.after(jobs_due(t, first - 1)) + t.deadline - t.jitter;
-        let first = self.model.timings_of(Kind::Task).map(next_due).fold(HORIZON, Time::min);
+        let timings = self.model.timings_of(Kind::Task).chain([&self.timing]);
+        let first = timings.map(next_due).fold(HORIZON, Time::min);
         if first > last || self.worst.answers(self.ask, self.task) {
             return Ok(());
         }
         // No job of the range comes sooner than the first, or has more ahead of it than this.
-        let (arrival, cost) = (first - self.task.timing.deadline, self.task.timing.cost);
-        let blocking = self.blockers(first).next().map_or(0, |blocker| blocker.rest);
+        let (arrival, cost) = (first - self.timing.deadline, self.timing.cost);
+        let blocking = self.blocking(first);
         let ahead = self.admit(last, None) + blocking;
         let limit = arrival + self.to_beat();
         let entry = self.rivals.last().map_or(0, |rival| rival.entry);
@@ -131,7 +153,8 @@ impl<'a> Search<'a> {
         let blockers: Vec<Blocker> = self.blockers(first).collect();
         for blocker in blockers.into_iter().map(Some).chain([None]) {
             budget.spend(self.rivals.len())?;
-            let ahead = self.admit(first, blocker) + blocker.map_or(0, |blocker| blocker.rest);
+            let blocking = self.inherited(first) + blocker.map_or(0, |blocker| blocker.rest);
+            let ahead = self.admit(first, blocker) + blocking;
             self.worst.consider(arrival, finish(ahead, cost, &self.rivals, budget)?, blocker);
             // A shorter blocker can do more only if this one gave up jobs to block.
             if blocker.is_none_or(|b| jobs_due(&self.model.tasks[b.task].timing, first) == 0) {

@@ -11,6 +11,7 @@ mod bound;
 mod contention;
 mod demand;
 mod edf;
+mod edf_locks;
 mod locks;
 mod model;
 mod offsets;

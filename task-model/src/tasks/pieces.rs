@@ -25,6 +25,18 @@ pub(super) struct Piece {
     pub(super) releases: Vec<LockId>,
 }
 
+impl Piece {
+    /// Whether another job can find a lock taken during this piece or after it. One that takes a
+    /// lock and gives it back within a nanosecond is over before the next decision.
+    pub(super) fn can_be_found_holding(&self) -> bool {
+        match self.holds.len() {
+            0 => false,
+            1 => self.length > 1 || self.releases.is_empty(),
+            _ => true,
+        }
+    }
+}
+
 /// The longest that some pieces run together.
 pub(super) fn length(pieces: &[Piece]) -> Time {
     pieces.iter().map(|piece| piece.length).sum()

@@ -83,3 +83,45 @@ fn an_unstated_protocol_is_refused_only_where_it_decides() {
     assert_eq!(check.verdict, Pass);
     assert!(check.notes.iter().any(|note| note.contains("the same under all three")));
 }
+
+#[test]
+fn a_task_that_waits_for_a_lock_gives_way_to_a_more_urgent_one() {
+    // `middle` reaches the lock at 5 ms, while `low` holds it and `high` has been ready for 1 ms.
+    let check = answer(
+        "locks = inheritance\nname,prio (0 = highest),period,offset,deadline,min_cost,steps\n\
+         high,1,50ms,4ms,7ms,1ms,work 1ms\n\
+         middle,2,50ms,1ms,,5ms,work 4ms; lock a 1ms; unlock a\n\
+         low,3,50ms,0,,6ms,lock a 1ms; yield; work 5ms; unlock a\n",
+    );
+    assert_eq!(
+        (check.verdict, &check.details["tasks"][0]["reached_ns"]),
+        (Pass, &2_000_000.into())
+    );
+}
+
+/// The verdict under preemptive EDF, and the first row's bound. Rows go `name, deadline, steps`.
+fn under_edf(locks: &str, rows: &str) -> (Verdict, i64) {
+    let rows: Vec<String> = rows.lines().map(|row| format!("100ms,{row}")).collect();
+    let check = answer(&format!(
+        "policy = edf\npreemptive = true\nlocks = {locks}\nperiod,name,deadline,steps\n{}",
+        rows.join("\n")
+    ));
+    (check.verdict, check.details["tasks"][0]["worst_response_ns"].as_i64().unwrap())
+}
+
+#[test]
+fn under_edf_a_holder_that_inherits_a_deadline_runs_only_its_section() {
+    let rows = "bus,5ms,lock a 1ms; unlock a\n\
+                radio,50ms,work 20ms\n\
+                weather,100ms,work 9ms; lock a 2ms; unlock a";
+    assert_eq!(under_edf("inheritance", rows), (Pass, 2_999_999));
+    assert_eq!(under_edf("plain", rows).0, Fail);
+}
+
+#[test]
+fn under_edf_a_plain_lock_lets_in_nothing_that_is_due_after_its_holder() {
+    let rows = "bus,5ms,lock a 1ms; unlock a\n\
+                weather,8ms,lock a 2ms; unlock a\n\
+                radio,100ms,work 20ms";
+    assert_eq!(under_edf("plain", rows), (Pass, 2_999_999));
+}

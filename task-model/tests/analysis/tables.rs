@@ -139,9 +139,7 @@ fn assert_brackets_the_truth(policy: Policy, features: Features, percent_exact: 
         assert_eq!(check.findings.iter().any(|f| f.timeline.is_some()), analysis.witness.is_some());
     }
     let open = verdicts.iter().filter(|&&verdict| verdict == Verdict::Inconclusive).count();
-    // Where tasks wait for locks, the bound of EDF makes no use of the order of deadlines.
-    let one_in = if policy == Policy::Edf && features.locks.is_some() { 10 } else { 20 };
-    assert!(one_in * open <= verdicts.len(), "{policy:?}: {open} inconclusive");
+    assert!(20 * open <= verdicts.len(), "{policy:?}: {open} inconclusive");
     assert!(verdicts.contains(&Verdict::Pass) && verdicts.contains(&Verdict::Fail));
     assert!(100 * exact >= percent_exact * responses, "{policy:?}: {exact} of {responses} exact");
 }
