@@ -2,7 +2,11 @@
 
 mod bounds;
 mod bus;
+mod equal_deadlines;
+mod instants;
+mod lost_ages;
 mod reading;
+mod shared_queues;
 mod simulation;
 mod sketch;
 mod ticks;

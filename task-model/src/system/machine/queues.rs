@@ -1,6 +1,6 @@
 //! Messages into queues and out of them.
 
-use super::{Choices, Machine, Observer, Stage};
+use super::{Choices, Machine, Observer};
 use crate::system::model::{Cause, WhenFull};
 
 impl Machine<'_> {
@@ -20,6 +20,7 @@ impl Machine<'_> {
                     WhenFull::Latest => {
                         let oldest = state.messages.pop_front().unwrap_or(message);
                         state.messages.push_back(message);
+                        seen.dequeued(now, queue, oldest);
                         seen.lost(now, queue, Cause::DropOld, oldest);
                     }
                     WhenFull::Wait => {
@@ -59,6 +60,7 @@ impl Machine<'_> {
         while taken.len() < plan.rows[index].row.batch
             && let Some(message) = waiting.pop_front()
         {
+            seen.dequeued(now, queue, message);
             match freshness {
                 Some(freshness) if now - message.birth >= freshness => {
                     seen.lost(now, queue, Cause::Stale, message);
@@ -82,13 +84,10 @@ impl Machine<'_> {
         {
             self.finish(waiter, choices, seen);
         }
-        for &taker in
-            plan.takers[queue].iter().filter(|&&row| plan.rows[row].row.arrivals.is_none())
-        {
-            let state = &mut self.rows[taker];
-            if state.stage == Stage::NotStarted && self.queues[queue].messages.is_empty() {
-                state.pending = 0;
-                self.set_ready(taker, false);
+        if self.queues[queue].messages.is_empty() {
+            let takers = plan.takers[queue].iter();
+            for &taker in takers.filter(|&&row| plan.rows[row].row.arrivals.is_none()) {
+                self.withdraw(taker, seen);
             }
         }
     }
