@@ -104,7 +104,7 @@ pub(crate) fn reach(report: &Report) -> Vec<Reach> {
     // A case that failed on any engine is in neither list.
     sampled.retain(|id| !proved.contains(id) && !failed.contains(id));
     proved.retain(|id| !failed.contains(id));
-    let proof = "no fault in any execution that the memory model allows";
+    let proof = "no fault in any execution that the memory model allows, of the tests or scripts that were run";
     let doubt = "no fault in the schedules that were tried; another could still show one";
     let lists = [
         Reach { title: "Proved", meaning: proof, entries: by_subject(&proved) },

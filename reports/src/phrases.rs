@@ -14,7 +14,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("schedules", "# schedule[|s]"),
     ("rounds", "# round[|s] on real threads"),
     ("histories", "# distinct histor[y|ies] judged"),
-    ("proved", "# of the scripts proved"),
+    ("proved", "# proved"),
     ("stale_reads", "# stale load[|s]"),
     ("injections", "# injected timeout[|s] or spurious event[|s]"),
     ("sleeps", "# wait[|s] that slept"),
@@ -33,7 +33,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("undeclared", "# not declared"),
     ("delivered", "# item[|s] delivered"),
     ("calls_judged", "# call[|s] judged as a history"),
-    ("rounds_made_again", "# disturbed round[|s] measured again"),
+    ("rounds_made_again", "# round[|s] measured again because other work took a core"),
     // Histories.
     ("calls", "# call[|s]"),
     ("keys", "# key[|s]"),

@@ -58,7 +58,8 @@ pub(super) fn with_reach(mut check: Check, count: usize, thing: &str) -> Check {
     let reach = match bounded.iter().take_while(|&&them| proved + them == count).count() {
         _ if check.verdict == Verdict::Fail => "found a fault".to_owned(),
         _ if check.verdict == Verdict::Inconclusive => "could not finish".to_owned(),
-        _ if is_complete => evidence::proved(executions),
+        _ if is_complete && count == 1 => format!("{}, of 1 {thing}", evidence::proved(executions)),
+        _ if is_complete => format!("{}, of {count} {thing}s", evidence::proved(executions)),
         bound => {
             let mut reach = format!("sampled: {} executions", grouped(executions));
             if proved > 0 {

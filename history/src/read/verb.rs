@@ -69,8 +69,12 @@ impl Verb {
             let others = Object::ALL.into_iter().filter(|&other| Self::find(other, word).is_some());
             let others: Vec<&str> = others.map(Object::name).collect();
             let fault = format!("`{word}` is no call of {object}, which has {}", own.join(", "));
+            let is_a_delete = Self::find(Object::Set, word) == Some(Self::Remove);
             match others.is_empty() {
                 true => fault,
+                false if object == Object::KeyValue && is_a_delete => {
+                    format!("{fault}; record a delete as a put of \"\"")
+                }
                 false => format!("{fault}; `--object` can make it a {}", others.join(" or a ")),
             }
         })

@@ -92,6 +92,14 @@ fn a_jepsen_log_is_read_among_other_output_and_the_nemesis() {
 }
 
 #[test]
+fn a_delete_from_a_key_value_store_is_refused_with_the_way_to_record_it() {
+    let log = "0 :invoke :delete 1 | 0 :ok :delete 1";
+    let expected = "1: `delete` is no call of a key-value store, which has get, put, append; \
+        record a delete as a put of \"\"";
+    expect(KeyValue, log, expected);
+}
+
+#[test]
 fn a_call_that_failed_had_no_effect_and_says_nothing_unless_asked() {
     let log = "0 :invoke :write 1\n0 :ok :write 1\n0 :invoke :cas [1 2]\n0 :fail :cas [1 2]";
     expect(Register, log, "pass");

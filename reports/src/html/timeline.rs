@@ -42,7 +42,7 @@ const TERMS: [(&str, &str, &str); 6] = [
     ("plain ", "plain", "an ordinary access to memory, not an atomic one"),
     ("#2", "name#2", "a second atomic that the source calls by the same name"),
     ("spurious", "spuriously", "without cause, as the standard library allows"),
-    ("(never ended)", "never ended", "the call had not returned when the run stopped"),
+    ("(unfinished)", "unfinished", "the call had not returned when the run stopped"),
 ];
 
 /// Explains the mark and the terms that this listing uses.

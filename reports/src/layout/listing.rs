@@ -100,7 +100,7 @@ impl<'a> Row<'a> {
         let label = match part {
             Part::End if !span.marked && open[column] == 0 => String::new(),
             Part::End => format!("end of {}", span.label),
-            _ if span.end.is_none() => format!("{} (never ended)", span.label),
+            _ if span.end.is_none() => format!("{} (unfinished)", span.label),
             _ => span.label.clone(),
         };
         Self { span, part, column, open: open.to_vec(), when, label }

@@ -37,7 +37,7 @@ fn a_pass_gives_its_subjects_and_what_was_proved_sampled_and_not_covered() {
 PASS  ring   35 checks: 35 passed (2 proved, 3 sampled)
 PASS  other  2 checks: 2 passed
 
-Proved: no fault in any execution that the memory model allows
+Proved: no fault in any execution that the memory model allows, of the tests or scripts that were run
   ring: transfer, close
 
 Only sampled: no fault in the schedules that were tried; another could still show one

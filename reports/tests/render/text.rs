@@ -36,7 +36,7 @@ FAIL  model-check/ring
          2  │ • store Release                         slot.rs:40
   >>  3..4  │                    ╶ try_pop -> empty
          5  └
-         6                       ┌ pop (never ended)
+         6                       ┌ pop (unfinished)
 
   replay: qverify replay failure.json
 

@@ -240,6 +240,9 @@ impl Writer<'_> {
                 _ if event.is_unusual() => "a weak exchange fails spuriously".to_owned(),
                 (Some(receiver), Some(method)) => format!("{receiver}.{method}()"),
                 (None, Some(function)) => format!("{function}()"),
+                (_, None) if frames.iter().any(|it| it.function.contains("MutexGuard")) => {
+                    "unlock".to_owned()
+                }
                 (_, None) if frames.iter().any(|it| it.function.contains("drop")) => {
                     "drop".to_owned()
                 }

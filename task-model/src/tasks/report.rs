@@ -173,5 +173,9 @@ fn tabulate(model: &Model, analysis: &Analysis, margins: &[Option<Margin>], chec
         }));
     }
     check.exhibit(table);
+    let is_late = |response: &Response| response.verdict() == Verdict::Fail;
+    if analysis.responses.iter().any(is_late) && margins.iter().any(Option::is_some) {
+        check.note("\"Cost may grow\" is the room before one more task is late.");
+    }
     check.details.insert("tasks".to_owned(), Value::Array(tasks));
 }
