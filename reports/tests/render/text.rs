@@ -33,7 +33,7 @@ FAIL  model-check/ring
   The shortest schedule
       step  producer             consumer
          1  ┌ try_push(1) -> ok
-         2  │ • store Release                         slot.rs:40
+         2  │ • store Release                        slot.rs:40
   >>  3..4  │                    ╶ try_pop -> empty
          5  └
          6                       ┌ pop (unfinished)
