@@ -33,7 +33,7 @@ mod verdict;
 pub use baseline::{Baseline, Change, Rise};
 pub use check::{Catch, Check, Counts, LOSS_CAUSES};
 pub use coverage::{Share, proved};
-pub use digits::grouped;
+pub use digits::{grouped, plural};
 pub use engine::Engine;
 pub use exhibit::{Bar, BarChart, Event, Exhibit, Series, Table, TimeChart, Window};
 pub use finding::{Finding, SavedFailure};

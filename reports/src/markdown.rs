@@ -1,6 +1,6 @@
-use evidence::{Check, Report, Table, Verdict};
+use evidence::{Check, Report, Table, Verdict, plural};
 
-use crate::words::{is_numeric_column, plural};
+use crate::words::is_numeric_column;
 use crate::{Text, overview, phrases, visible};
 
 /// GitHub refuses a job summary of more than 1 MiB.

@@ -1,10 +1,9 @@
 //! A long run in outline: its subjects, and how far its checks reached.
 
-use evidence::{Check, Engine, Report, Verdict};
+use evidence::{Check, Engine, Report, Verdict, plural};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::overview::{self, is_planted};
-use crate::words::plural;
 
 const ENGINES: [Engine; 5] =
     [Engine::Threads, Engine::ShuttleRandom, Engine::ShuttlePct, Engine::Loom, Engine::Explorer];

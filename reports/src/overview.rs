@@ -56,7 +56,7 @@ pub(crate) fn tally<'a>(checks: impl Iterator<Item = &'a Check> + Clone) -> Stri
         let reach = if *verdict == Verdict::Pass { reach(checks.clone()) } else { String::new() };
         (count > 0).then(|| format!("{count} {word}{reach}"))
     });
-    let total = words::plural(checks.clone().count(), "check");
+    let total = evidence::plural(checks.clone().count(), "check");
     let parts = parts.collect::<Vec<_>>().join(", ");
     if parts.is_empty() { total } else { format!("{total}: {parts}") }
 }
@@ -82,7 +82,7 @@ pub(crate) fn conditions(report: &Report) -> Vec<String> {
     conditions.extend(report.shard.map(|shard| format!("shard {shard}")));
     if let Some(machine) = &report.machine {
         conditions.push(machine.cpu.clone());
-        conditions.push(words::plural(machine.cores, "core"));
+        conditions.push(evidence::plural(machine.cores, "core"));
         conditions.push(format!("{} build", machine.build));
     }
     conditions
@@ -234,7 +234,7 @@ pub(crate) fn baseline_tables(report: &Report) -> Vec<Table> {
     let Some(baseline) = &report.baseline else { return Vec::new() };
     let title = match baseline.rose.len() {
         0 => format!("No count rose since {}", baseline.file),
-        rises => format!("{} rose since {}", words::plural(rises, "count"), baseline.file),
+        rises => format!("{} rose since {}", evidence::plural(rises, "count"), baseline.file),
     };
     let mut rose = Table::new(title, &["check", "count", "before", "now", "rise"]);
     for rise in &baseline.rose {

@@ -28,11 +28,6 @@ pub(crate) fn clipped(text: &str, limit: usize) -> String {
     }
 }
 
-/// `1 check`, `2 checks`.
-pub(crate) fn plural(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
-}
-
 /// `a, b and 3 more`: as many of the names as fit in `room` characters, and at least one.
 pub(crate) fn listed(names: &[impl AsRef<str>], room: usize) -> String {
     let more = |shown: usize| match names.len() - shown {

@@ -81,26 +81,25 @@ pub(super) fn family_work(
 }
 
 impl Method {
-    pub(super) fn ignoring(self, ignored: Ignored) -> Self {
-        match self {
-            Self::Explorer(exploration) => Self::Explorer(Exploration { ignored, ..exploration }),
-            Self::Threads(_) | Self::Model(_) => self,
+    fn with_exploration(mut self, change: impl FnOnce(&mut Exploration)) -> Self {
+        if let Self::Explorer(exploration) = &mut self {
+            change(exploration);
         }
+        self
+    }
+
+    pub(super) fn ignoring(self, ignored: Ignored) -> Self {
+        self.with_exploration(|it| it.ignored = ignored)
     }
 
     pub(super) fn starting_with(self, first_sample: Option<u64>) -> Self {
-        match self {
-            Self::Explorer(it) => Self::Explorer(Exploration { first_sample, ..it }),
-            Self::Threads(_) | Self::Model(_) => self,
-        }
+        self.with_exploration(|it| it.first_sample = first_sample)
     }
 
     /// The method for one of many attempts, of which only the last has to be right and easy to read.
     pub(super) fn in_haste(self) -> Self {
-        match self {
-            Self::Explorer(it) => Self::Explorer(Exploration { skips_shortening: true, ..it }),
-            Self::Threads(_) | Self::Model(_) => self.with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS),
-        }
+        self.with_exploration(|it| it.skips_shortening = true)
+            .with_hang_timeout_ms(SHORT_HANG_TIMEOUT_MS)
     }
 
     pub(super) fn with_hang_timeout_ms(self, hang_timeout_ms: u64) -> Self {

@@ -1,6 +1,6 @@
 //! How far the explorer goes on a family of scripts or scenarios, and how a check says that.
 
-use evidence::{Check, Settings, Verdict, grouped};
+use evidence::{Check, Settings, Verdict, grouped, plural};
 use model_check::{Budget, Exploration, Mode};
 use oracle::generate::Size;
 
@@ -58,12 +58,13 @@ pub(super) fn with_reach(mut check: Check, count: usize, thing: &str) -> Check {
     let reach = match bounded.iter().take_while(|&&them| proved + them == count).count() {
         _ if check.verdict == Verdict::Fail => "found a fault".to_owned(),
         _ if check.verdict == Verdict::Inconclusive => "could not finish".to_owned(),
-        _ if is_complete && count == 1 => format!("{}, of 1 {thing}", evidence::proved(executions)),
-        _ if is_complete => format!("{}, of {count} {thing}s", evidence::proved(executions)),
+        _ if is_complete => {
+            format!("{}, of {}", evidence::proved(executions), plural(count, thing))
+        }
         bound => {
             let mut reach = format!("sampled: {} executions", grouped(executions));
             if proved > 0 {
-                reach += &format!(", which prove {proved} of {count} {thing}s");
+                reach += &format!(", which prove {proved} of {}", plural(count, thing));
             }
             reach
                 + [

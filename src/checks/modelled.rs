@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use evidence::{Check, Engine, Profile, Settings, Verdict};
+use evidence::{Check, Engine, Profile, Settings, Verdict, plural};
 use model_check::{Exploration, Search};
 use oracle::generate::{Family, RACES, Size};
 use oracle::{End, Subject};
@@ -137,9 +137,8 @@ pub(super) fn with_reach(
     if let Some(Search::Loom { preemptions, .. }) = work_items.first().and_then(WorkItem::search)
         && check.verdict == Verdict::Pass
     {
-        let plural = if preemptions == 1 { "" } else { "s" };
         check.summary +=
-            &format!(", with every schedule of at most {preemptions} preemption{plural}");
+            &format!(", with every schedule of at most {}", plural(preemptions, "preemption"));
     }
     if engine != Engine::Threads {
         check.count("schedules", 0).set_complete(false);

@@ -32,7 +32,7 @@ pub(crate) fn list(names: impl IntoIterator<Item = String>) -> String {
 
 /// A number of deadlines, in words.
 pub(crate) fn deadlines(count: usize) -> String {
-    format!("{count} deadline{}", if count == 1 { "" } else { "s" })
+    evidence::plural(count, "deadline")
 }
 
 /// What a fix leaves for the task or job that comes closest to its deadline, as a sentence.

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use evidence::{Span, TimeUnit, Timeline};
+use evidence::{Span, TimeUnit, Timeline, plural};
 use maud::{Markup, html};
 
 use super::{Name, axis, percent};
 use crate::layout::{Line, Listing, Part, Row};
-use crate::words::{interval, plural};
+use crate::words::interval;
 
 /// Under the lanes, a listing with more rows than this starts folded.
 const MOST_UNFOLDED_ROWS: usize = 16;

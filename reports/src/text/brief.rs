@@ -1,13 +1,13 @@
 //! A run of many checks in a screen or so: its subjects, its faults, and how far it reached.
 
-use evidence::{Report, Verdict};
+use evidence::{Report, Verdict, plural};
 
 use super::page::{BOLD, COLUMNS, DIM, PLAIN, Page};
 use super::{ID_COLUMN, badge, exhibit, in_full, with_findings};
 use crate::faults::{self, Failure};
 use crate::outline::{self, Reach, Subject};
 use crate::overview;
-use crate::words::{listed, plural};
+use crate::words::listed;
 
 /// Up to this many checks get a line each. More get a line for each subject.
 const MOST_CHECKS: usize = 30;

@@ -1,11 +1,11 @@
 //! A timeline as a column per lane, with time running down the page.
 
 use anstyle::Style;
-use evidence::Timeline;
+use evidence::{Timeline, plural};
 
 use super::page::{COLUMNS, DIM, MARKED, PLAIN, Page, grid};
 use crate::layout::{Line, Listing, Part, Row};
-use crate::words::{clipped, plural};
+use crate::words::clipped;
 
 /// With more lanes than this, even the rails are left out.
 const RAIL_LANES: usize = 32;

@@ -1,8 +1,8 @@
 //! The misses and losses of one run, in words.
 
-use evidence::{Finding, FindingKind, Table, grouped};
+use evidence::{Finding, FindingKind, Table, grouped, plural};
 
-use super::{plural, show};
+use super::show;
 use crate::story::list;
 use crate::system::model::Cause;
 use crate::system::recent::Holder;

@@ -7,7 +7,7 @@ mod runs;
 mod simulated;
 mod streaks;
 
-use evidence::{TimeUnit, grouped};
+use evidence::{TimeUnit, plural};
 
 use super::plan::{Chain, Plan};
 use crate::{Policy, Switching, Time, story};
@@ -17,11 +17,6 @@ pub(crate) use streaks::add_streaks;
 
 pub(super) fn show(time: Time) -> String {
     story::show(time, TimeUnit::Nanoseconds)
-}
-
-fn plural(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(0);
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 impl Plan<'_> {

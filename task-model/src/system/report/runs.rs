@@ -1,11 +1,11 @@
 //! One simulation, or several with different seeds.
 
-use evidence::{Check, InputError, Table};
+use evidence::{Check, InputError, Table, plural};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::show;
 use super::simulated::figure;
-use super::{plural, show};
 use crate::Time;
 use crate::system::draws::Draws;
 use crate::system::machine::OnTime;
