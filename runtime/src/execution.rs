@@ -1,6 +1,6 @@
 //! What one execution of a guest is given, and what it comes to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use explorer::{Order, ThreadId, View};
@@ -103,6 +103,8 @@ pub(crate) enum Ending {
     Stuck,
     /// Another execution of the search shows all that this one would.
     Redundant,
+    /// A thread reached a part of another's stack that was assumed private, so it must be run again.
+    SharedStack,
     Diverged,
     TooLong,
     NeedsExact(u64),
@@ -139,19 +141,25 @@ pub(crate) enum Crash {
 pub(crate) struct Touch {
     pub(crate) thread: ThreadId,
     pub(crate) time: u32,
-    pub(crate) is_atomic: bool,
-    /// Whether it is atomic only because the user named it as one that races on purpose.
-    pub(crate) is_named: bool,
-    /// Such as `read` or `free`.
-    pub(crate) verb: &'static str,
+    pub(crate) manner: Manner,
+    pub(crate) action: Action,
     pub(crate) backtrace: Backtrace,
 }
 
-impl Touch {
-    /// The word for its kind of access, unless that is plain.
-    pub(crate) fn manner(&self) -> Option<&'static str> {
-        self.is_atomic.then_some(if self.is_named { "volatile" } else { "atomic" })
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Manner {
+    Plain,
+    Atomic,
+    /// It counts as atomic, because it races on purpose.
+    Volatile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Read,
+    Write,
+    Free,
+    EndOfVariable,
 }
 
 /// What a traced execution notes beside its graph.
@@ -161,6 +169,8 @@ pub(crate) struct Notes {
     pub(crate) steps: Vec<StepNote>,
     /// Where each thread that did not end stands.
     pub(crate) waiting: Vec<(ThreadId, Backtrace)>,
+    /// What the guest calls its threads. A number that several threads have had gets no name.
+    pub(crate) names: BTreeMap<ThreadId, Option<String>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -168,6 +178,15 @@ pub(crate) struct StepNote {
     pub(crate) backtrace: Backtrace,
     /// The width of an atomic operation of the guest's, or 0 for a step of the operating system.
     pub(crate) size: u8,
+    pub(crate) waking: Option<Waking>,
+}
+
+/// The part that a step has in a wait on a condition variable, or in a wake-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Waking {
+    Sleeps,
+    Resumes,
+    WakesNobody,
 }
 
 /// A panic's message as std prints it, and the thread's number of events by then.

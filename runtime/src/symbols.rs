@@ -52,14 +52,14 @@ fn classify(file: &str) -> (Author, &str) {
 impl Place {
     /// `file:line`, with the file as short as still says which it is.
     pub(crate) fn brief(&self) -> String {
+        format!("{}:{}", self.brief_file(), self.line)
+    }
+
+    pub(crate) fn brief_file(&self) -> String {
         let file = Path::new(classify(&self.file).1);
         let here = std::env::current_dir().unwrap_or_default();
         let from_here = here.ancestors().take(2).find_map(|folder| file.strip_prefix(folder).ok());
-        format!(
-            "{}:{}",
-            from_here.filter(|_| here.parent().is_some()).unwrap_or(file).display(),
-            self.line
-        )
+        from_here.filter(|_| here.parent().is_some()).unwrap_or(file).display().to_string()
     }
 }
 

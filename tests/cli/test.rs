@@ -116,6 +116,51 @@ fn an_ordering_is_blamed_where_it_is_written_and_an_update_keeps_its_other_half(
 }
 
 #[test]
+fn the_cause_of_a_panic_or_a_deadlock_is_marked_and_its_cure_works() {
+    let source = include_str!("fixtures/programs/cures.rs");
+    let at = |text| place(source, text);
+    let causes = [
+        format!("The last notify, at {}, came before thread 1 (reader) began", at("notify_one")),
+        format!(
+            "could not happen if the Relaxed store at {} were Release and the Relaxed load at {} were Acquire",
+            at("flag.store"),
+            at("flag.load")
+        ),
+        format!(
+            "could not happen if there were a SeqCst fence between the store at {} and the load at {}",
+            at("right.store"),
+            at("left.load")
+        ),
+    ];
+    let marked = [
+        "ready.notify_one() wakes no thread",
+        "flag.store(Relaxed) writes 1, the ordering at fault",
+        "right.store(Release) writes 1, the ordering at fault",
+    ];
+    let sandbox = package(source);
+    for search in ["sample", "exhaustive"] {
+        let (_, checks) = test(&sandbox, &["--search", search]);
+        assert_eq!(checks.len(), causes.len());
+        for ((check, cause), label) in checks.iter().zip(&causes).zip(marked) {
+            let finding = &check["findings"][0];
+            assert!(finding["message"].as_str().unwrap().contains(cause), "{finding}");
+            let steps = finding["timeline"]["spans"].as_array().unwrap();
+            assert!(
+                steps.iter().any(|it| it["label"] == label && it["marked"] == true),
+                "{finding}"
+            );
+        }
+    }
+    let cured = source
+        .replace("flag.store(1, Relaxed)", "flag.store(1, Release)")
+        .replace("flag.load(Relaxed)", "flag.load(Acquire)")
+        .replace("let seen", "fence(SeqCst); let seen");
+    sandbox.write("tests/it.rs", cured);
+    let (_, checks) = test(&sandbox, &["--skip", "early_notify"]);
+    assert!(checks.len() == 2 && checks.iter().all(|it| it["complete"] == true), "{checks:?}");
+}
+
+#[test]
 fn a_replay_does_not_pass_a_fix_that_only_moves_the_fault() {
     let source = |increment: &str| {
         format!(
@@ -182,8 +227,23 @@ fn a_seqlock_that_is_named_is_proved_only_if_it_discards_what_raced() {
             }
         }
     }
+    let (_, checks) = test(&sandbox, &["ok_pair", "--racy-read", "misspelt"]);
+    let message = checks[0]["findings"][0]["message"].as_str().unwrap();
+    assert!(message.contains("`--racy-read tests/it.rs`"), "{message}");
     let run = sandbox.run(&["test", "--racy-read", "SeqLock::get"]);
     assert!(run.status == 2 && run.stderr.contains("`get`"), "{run:?}");
+}
+
+#[test]
+fn a_working_copy_of_crossbeams_seqlock_is_checked_and_not_trusted() {
+    let sandbox = package(r#"#[path = "../crossbeam-utils/atomic_cell.rs"] mod cell;"#);
+    std::fs::create_dir(sandbox.path("crossbeam-utils")).unwrap();
+    let source = include_str!("fixtures/programs/seqlock.rs");
+    sandbox.write("crossbeam-utils/atomic_cell.rs", source.replace("write_volatile", "write"));
+    let (_, checks) = test(&sandbox, &["ok_pair", "no_second_check", "no_fence"]);
+    let verdicts: Vec<_> = checks.iter().map(|check| &check["findings"][0]["kind"]).collect();
+    assert_eq!(verdicts, [&Value::Null, &json!("panic"), &json!("panic")], "{checks:?}");
+    assert_eq!(checks[0]["verdict"], "pass");
 }
 
 #[test]

@@ -206,6 +206,11 @@ impl Graph {
         all.take((self.event_count(thread) - skip) as usize)
     }
 
+    /// The same thread's events before this one, the latest first.
+    pub fn events_before(&self, id: EventId) -> impl Iterator<Item = EventId> {
+        std::iter::successors(self.event(id).previous, |&id| self.event(id).previous)
+    }
+
     /// A measure of the work that a search has done on it, beside running the program.
     #[inline]
     pub fn events_examined(&self) -> u64 {
@@ -261,7 +266,7 @@ impl Graph {
     }
 
     /// The stores that follow this one in modification order.
-    pub(crate) fn stores_after(
+    pub fn stores_after(
         &self,
         location: LocationId,
         store: StoreId,

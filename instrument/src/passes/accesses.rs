@@ -4,7 +4,7 @@ use runtime::abi::hook;
 use rustc_hash::FxHashSet;
 
 use super::loops::Loop;
-use super::roles;
+use super::roles::{self, Racing};
 use crate::llvm::{Builder, Opcode, Value};
 
 /// The variable or other pointer that a pointer is an offset from.
@@ -52,7 +52,7 @@ impl Plain<'_> {
         let size =
             |value: Value| self.builder.word.constant(self.builder.module.size_of(value.of()));
         if access.opcode() == Opcode::Store {
-            self.write(access, 1, size(access.operand(0)), access.is_volatile());
+            self.write(access, 1, size(access.operand(0)));
         } else if !access.has_metadata(self.builder.context, "invariant.load") {
             self.read(access, 0, size(access), access.is_volatile());
         }
@@ -69,18 +69,20 @@ impl Plain<'_> {
             return;
         }
         let arguments = [address, builder.widen(size)];
-        if is_volatile && roles::is_named(builder.context, access, "read_volatile", self.racy_reads)
-        {
-            access.set_operand(index, builder.call(hook::VOLATILE_READ, address.of(), &arguments));
-        } else if is_volatile && roles::is_racy(builder.context, access) {
-            access.set_operand(index, builder.call(hook::RACY_READ, address.of(), &arguments));
-        } else {
-            builder.call(hook::READ, builder.context.void(), &arguments);
-        }
+        let racing = || roles::racing(builder.context, access, "read_volatile", self.racy_reads);
+        let hook = match is_volatile.then(racing).flatten() {
+            Some(Racing::Checked) => hook::VOLATILE_READ,
+            Some(Racing::Trusted) => hook::RACY_READ,
+            None => {
+                builder.call(hook::READ, builder.context.void(), &arguments);
+                return;
+            }
+        };
+        access.set_operand(index, builder.call(hook, address.of(), &arguments));
     }
 
     /// The instruction writes through its operand with this index.
-    pub(super) fn write(&self, access: Value, index: u32, size: Value, is_volatile: bool) {
+    pub(super) fn write(&self, access: Value, index: u32, size: Value) {
         let (builder, address) = (self.builder, access.operand(index));
         if self.is_unwatched
             || (self.private.contains(&base(address)) && !self.carried.contains(&access))
@@ -89,17 +91,20 @@ impl Plain<'_> {
             return;
         }
         let (arguments, void) = ([address, builder.widen(size)], builder.context.void());
-        if is_volatile
-            && roles::is_named(builder.context, access, "write_volatile", self.racy_reads)
-        {
-            access.set_operand(index, builder.call(hook::VOLATILE_STAGE, address.of(), &arguments));
-            builder.after(access);
-            builder.call(hook::VOLATILE_WRITE, void, &arguments);
-            return;
-        }
-        let is_racy =
-            base(address).opcode() != Opcode::Alloca && roles::is_racy(builder.context, access);
-        builder.call(if is_racy { hook::RACY_WRITE } else { hook::WRITE }, void, &arguments);
+        // `AtomicCell`'s writes are not volatile.
+        let racing = roles::racing(builder.context, access, "write_volatile", self.racy_reads)
+            .filter(|_| !self.private.contains(&base(address)));
+        let hook = match racing {
+            Some(Racing::Checked) => {
+                let staged = builder.call(hook::VOLATILE_STAGE, address.of(), &arguments);
+                access.set_operand(index, staged);
+                builder.after(access);
+                hook::VOLATILE_WRITE
+            }
+            Some(Racing::Trusted) => hook::RACY_WRITE,
+            None => hook::WRITE,
+        };
+        builder.call(hook, void, &arguments);
     }
 
     pub(super) fn end_of_variable(&self, end: Value, variable: Value) {

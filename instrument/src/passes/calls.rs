@@ -38,11 +38,9 @@ pub(super) fn instrument(plain: &Plain<'_>, fields: &Fields, call: Value) {
         name if name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove") => {
             let is_volatile = call.operand(3).as_number() == Some(1);
             plain.read(call, 1, call.operand(2), is_volatile);
-            plain.write(call, 0, call.operand(2), is_volatile);
+            plain.write(call, 0, call.operand(2));
         }
-        name if name.starts_with("llvm.memset") => {
-            plain.write(call, 0, call.operand(2), call.operand(3).as_number() == Some(1))
-        }
+        name if name.starts_with("llvm.memset") => plain.write(call, 0, call.operand(2)),
         name if name.starts_with("llvm.lifetime.end") => {
             call.arguments().for_each(|variable| plain.end_of_variable(call, variable));
         }

@@ -31,7 +31,7 @@ const ALLOCATOR: [(&str, &str); 4] = [
     ("___rust_dealloc", hook::DEALLOCATE),
 ];
 
-/// Instruments the program. `racy_reads` are the user's names for [`roles::is_named`].
+/// Instruments the program. `racy_reads` are the user's names for [`roles::racing`].
 pub(crate) fn instrument(
     module: &Module,
     is_adapter: bool,

@@ -151,28 +151,38 @@ pub(super) fn treatment(context: Context, atomic: Value) -> Treatment {
     Treatment::Hooked { role, is_in_std: true }
 }
 
-/// Whether the access is in one of crossbeam's two places that read with no order, and are trusted to
-/// throw the value away unless a later check shows that nothing was writing. The language has no way to
-/// say so.
-pub(super) fn is_racy(context: Context, access: Value) -> bool {
-    author(context, access).is_some_and(|Frame { file, function }| {
-        (file.contains("/crossbeam-deque") && matches!(bare(function), "read" | "write"))
-            || (file.contains("/crossbeam-utils") && file.ends_with("/atomic_cell.rs"))
-    })
+/// What becomes of a plain access that races on purpose. The language has no way to say that one does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Racing {
+    /// It is a series of Relaxed atomic accesses, so the code that discards a torn value is checked.
+    Checked,
+    /// It is in a release of crossbeam, which is trusted to discard such a value. It makes no event.
+    Trusted,
 }
 
-/// Whether the access is that of `core`'s function `volatile`, called in code that the user has `named`,
-/// by its function or by part of its file's path.
-pub(super) fn is_named(context: Context, access: Value, volatile: &str, named: &[String]) -> bool {
-    let is_named = |Frame { file, function }| {
-        let names = |name: &String| {
-            bare(function) == name || (name.contains(['/', '.']) && file.contains(name))
-        };
-        in_std(&file).is_none() && named.iter().any(names)
+/// Whether the access races on purpose. It does in crossbeam's deque and `AtomicCell`, and if it is that
+/// of `core`'s function `volatile` in code that the user has `named`, by function or by part of a path.
+pub(super) fn racing(
+    context: Context,
+    access: Value,
+    volatile: &str,
+    named: &[String],
+) -> Option<Racing> {
+    let Frame { file, function } =
+        author(context, access).filter(|it| in_std(&it.file).is_none())?;
+    let names = |name: &String| {
+        bare(function) == name || (name.contains(['/', '.']) && file.contains(name))
     };
-    !named.is_empty()
-        && access.frames(context).next().is_some_and(|it| bare(it.function) == volatile)
-        && author(context, access).is_some_and(is_named)
+    let is_named = named.iter().any(names)
+        && access.frames(context).next().is_some_and(|it| bare(it.function) == volatile);
+    let is_crossbeam = (file.contains("/crossbeam-deque")
+        && matches!(bare(function), "read" | "write"))
+        || (file.contains("/crossbeam-utils") && file.ends_with("/atomic_cell.rs"));
+    match (is_named, is_crossbeam) {
+        (false, false) => None,
+        (false, true) if file.contains("/registry/src/") => Some(Racing::Trusted),
+        _ => Some(Racing::Checked),
+    }
 }
 
 /// A function's name without its generic arguments.

@@ -2,14 +2,16 @@
 
 mod culprit;
 mod names;
+mod stale;
 mod steps;
 
 use evidence::{Finding, FindingKind};
-use explorer::{EventKind, Explorer, ThreadId};
+use explorer::{EventId, EventKind, Explorer, ThreadId};
 
+use self::culprit::Culprit;
 use self::steps::Remark;
 use crate::Judge;
-use crate::execution::{Crash, Fault, Notes, Panic, Touch, Transcript};
+use crate::execution::{Action, Crash, Fault, Notes, Panic, Touch, Transcript};
 use crate::loaded::{Flaw, Leak};
 use crate::symbols::{Author, Symbols};
 
@@ -25,7 +27,7 @@ pub(crate) struct Explainer<'a> {
     pub(crate) judge: &'a dyn Judge,
 }
 
-pub(crate) fn thread_name(thread: ThreadId) -> String {
+pub(crate) fn thread_number(thread: ThreadId) -> String {
     if thread == ThreadId::MAIN {
         "the main thread".to_owned()
     } else {
@@ -36,7 +38,7 @@ pub(crate) fn thread_name(thread: ThreadId) -> String {
 impl Explainer<'_> {
     pub(crate) fn finding(&self, flaw: Flaw, leak_site: Option<u32>) -> Finding {
         let kind = flaw.kind(self.transcript);
-        let (mut remarks, mut blamed) = (Vec::new(), Vec::new());
+        let (mut remarks, mut culprit) = (Vec::new(), None);
         let is_open = |&call: &usize| self.transcript.calls[call].result.is_none();
         let mut blamed_calls: Vec<usize> =
             (0..self.transcript.calls.len()).filter(is_open).collect();
@@ -50,43 +52,60 @@ impl Explainer<'_> {
                 *finding
             }
             Flaw::Leaks(leaks) => Finding::new(kind, self.leaks(&leaks, leak_site)),
-            Flaw::Stuck => Finding::new(kind, self.stuck(&mut remarks)),
+            Flaw::Stuck => {
+                culprit = self.early_notify();
+                Finding::new(kind, self.stuck(&mut remarks))
+            }
             Flaw::Fault(fault) => {
-                let mut message = self.fault(&fault, &mut remarks);
-                if let Fault::Race(both) = &fault
-                    && both.iter().any(|it| it.is_named && it.verb == "read")
-                    && both.iter().any(|it| it.verb == "write")
-                {
-                    message += ". If that is meant, make the write volatile, and name its function \
-                        with --racy-read too";
-                } else if let Fault::Race([first, second]) = &fault
-                    && let Some(culprit) = self.culprit(first, second)
-                {
-                    message = format!("{message}. {}", culprit.sentence);
-                    blamed = culprit.events;
+                if let Fault::Race(both) = &fault {
+                    culprit = self.cause_of_race(both);
                 }
-                Finding::new(kind, message)
+                Finding::new(kind, self.fault(&fault, &mut remarks))
             }
         };
+        let mut told = self.explorer.graph().interleaving();
+        told.out_of_order.retain(|&id| self.is_atomic(id));
+        let first_stale = told.out_of_order.first().copied();
+        finding.after_stale_load = first_stale.is_some();
         let is_late = self.explorer.has_stalled()
             || (self.explorer.is_exhaustive() && self.transcript.has_long_delay);
         if is_late && finding.kind == FindingKind::Panic {
             finding.message += ". A sleep or a timeout ended while another thread was held up";
         }
-        if let Some(place) = self.spurious_failure().filter(|_| blamed.is_empty()) {
+        let is_explained = finding.kind == FindingKind::DataRace
+            && culprit.as_ref().is_some_and(|it| !it.events.is_empty());
+        if let Some(place) = self.spurious_failure().filter(|_| !is_explained) {
             finding.message += &format!(
                 ". The weak exchange at {place} failed although it read the expected value, as it may on ARM"
             );
         }
+        let stale = first_stale.filter(|_| !is_explained).map(|id| self.cause_of_staleness(id));
+        let mut blamed = Vec::new();
+        for Culprit { events, sentence } in culprit.into_iter().chain(stale) {
+            finding.message = format!("{}. {sentence}", finding.message.trim_end_matches('.'));
+            blamed.extend(events);
+        }
         if !self.notes.steps.is_empty() {
-            let trace = self.trace(remarks, &blamed, &blamed_calls);
-            finding.after_stale_load = trace.first_stale.is_some();
-            if let Some(sentence) = trace.first_stale.filter(|_| blamed.is_empty()) {
-                finding.message = format!("{}. {sentence}", finding.message.trim_end_matches('.'));
-            }
-            finding.timeline = Some(trace.timeline);
+            finding.timeline = Some(self.trace(told, remarks, &blamed, &blamed_calls));
         }
         finding
+    }
+
+    /// Whether the event is an atomic operation of the guest's.
+    fn is_atomic(&self, id: EventId) -> bool {
+        self.notes.steps.get(id.index()).is_some_and(|note| note.size > 0)
+    }
+
+    /// Adds the name that the guest gave the thread, if it gave one.
+    fn with_name(&self, number: String, thread: ThreadId) -> String {
+        match self.notes.names.get(&thread) {
+            Some(Some(name)) => format!("{number} ({})", name.escape_debug()),
+            _ => number,
+        }
+    }
+
+    fn thread_name(&self, thread: ThreadId) -> String {
+        self.with_name(thread_number(thread), thread)
     }
 
     /// The place of the last weak exchange that failed spuriously.
@@ -102,9 +121,10 @@ impl Explainer<'_> {
         let mut pair = |[first, second]: &[Touch; 2]| {
             remarks.extend([Remark::touch(first, false), Remark::touch(second, true)]);
             [first, second].map(|touch| {
-                let manner = touch.manner().map(|word| format!("{word} ")).unwrap_or_default();
-                let (verb, thread) = (touch.verb, thread_name(touch.thread));
-                format!("the {manner}{verb} by {thread} {}", self.whereabouts(touch))
+                let what = touch.label();
+                let (what, thread) =
+                    (what.trim_start_matches("plain "), self.thread_name(touch.thread));
+                format!("the {what} by {thread} {}", self.whereabouts(touch))
             })
         };
         match fault {
@@ -118,10 +138,10 @@ impl Explainer<'_> {
             }
             Fault::DeadStack(touch, owner) => {
                 remarks.push(Remark::touch(touch, true));
-                let (thread, owner) = (thread_name(touch.thread), thread_name(*owner));
+                let (thread, owner) = (self.thread_name(touch.thread), self.thread_name(*owner));
                 format!(
                     "the {} by {thread} at {} is to a variable of {owner} whose function has returned",
-                    touch.verb,
+                    touch.action.word(),
                     at(&touch.backtrace)
                 )
             }
@@ -166,7 +186,7 @@ impl Explainer<'_> {
         let mut marks = self.transcript.marks.iter().filter(|mark| mark.thread == touch.thread);
         let returned = marks.clone().find(|mark| !mark.is_start && mark.time >= touch.time);
         let started = marks.rfind(|mark| mark.is_start && mark.time <= touch.time);
-        let mark = if touch.verb == "write" { started } else { returned.or(started) };
+        let mark = if touch.action == Action::Write { started } else { returned.or(started) };
         match mark.filter(|_| frames.iter().all(|frame| frame.author == Author::Std)) {
             Some(mark) => {
                 format!("of a value in {}", self.judge.invocation(&self.transcript.call(mark.call)))
@@ -200,7 +220,7 @@ impl Explainer<'_> {
             text.lines().filter(|line| !line.starts_with("note: ")).map(str::trim).collect();
         let (text, place) = (text.join("; "), self.symbols.describe(&panic.backtrace));
         remarks.push(Remark::panic(panic));
-        format!("{} panicked at {place}: {text}", thread_name(panic.thread))
+        format!("{} panicked at {place}: {text}", self.thread_name(panic.thread))
     }
 
     fn stuck(&self, remarks: &mut Vec<Remark>) -> String {
@@ -209,7 +229,7 @@ impl Explainer<'_> {
         let has_open_calls = calls.iter().any(|call| call.result.is_none());
         for (thread, backtrace) in &self.notes.waiting {
             let verb = if self.transcript.spinners.contains(thread) { "spins" } else { "waits" };
-            let (name, place) = (thread_name(*thread), self.symbols.describe(backtrace));
+            let (name, place) = (self.thread_name(*thread), self.symbols.describe(backtrace));
             match calls.iter().rposition(|call| call.thread == *thread && call.result.is_none()) {
                 Some(call) => {
                     let mut part =
@@ -246,8 +266,11 @@ impl Explainer<'_> {
 
     fn leaks(&self, leaks: &[Leak], site: Option<u32>) -> String {
         let named = leaks.iter().find(|leak| Some(leak.site()) == site).unwrap_or(&leaks[0]);
-        let (size, thread, place) =
-            (named.size, thread_name(named.thread), self.symbols.describe(&named.allocated_at));
+        let (size, thread, place) = (
+            named.size,
+            self.thread_name(named.thread),
+            self.symbols.describe(&named.allocated_at),
+        );
         let message =
             format!("nothing can reach the {size} bytes that {thread} allocated at {place}");
         match leaks.len() - 1 {

@@ -4,12 +4,12 @@
 use std::collections::VecDeque;
 
 use evidence::{Span, TimeUnit, Timeline};
-use explorer::{Event, EventId, EventKind, ThreadId};
+use explorer::{Event, EventId, EventKind, Interleaving, ThreadId};
 
 use super::Explainer;
 use super::names::Names;
 use crate::execution::Place;
-use crate::execution::{Backtrace, Mark, Panic, Touch};
+use crate::execution::{Action, Backtrace, Manner, Mark, Panic, Touch, Waking};
 use crate::symbols::Author;
 
 /// A longer trace keeps its marked steps and its last ones.
@@ -34,15 +34,36 @@ enum When {
     End,
 }
 
+impl Action {
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Free => "free",
+            Self::EndOfVariable => "end of the variable",
+        }
+    }
+}
+
+impl Touch {
+    /// Such as `plain read` or `free`.
+    pub(super) fn label(&self) -> String {
+        let manner = match (self.action, self.manner) {
+            (Action::Free | Action::EndOfVariable, _) => "",
+            (_, Manner::Plain) => "plain ",
+            (_, Manner::Atomic) => "atomic ",
+            (_, Manner::Volatile) => "volatile ",
+        };
+        format!("{manner}{}", self.action.word())
+    }
+}
+
 impl Remark {
     pub(super) fn touch(touch: &Touch, is_last: bool) -> Self {
-        let label = format!("{} {}", touch.manner().unwrap_or("plain"), touch.verb);
-        let label =
-            if matches!(touch.verb, "read" | "write") { label } else { touch.verb.to_owned() };
-        let when =
-            if is_last { When::End } else { When::Time(touch.time + u32::from(touch.is_atomic)) };
-        let remark = Self::at_the_end(touch.thread, label, &touch.backtrace);
-        Self { when, is_of_the_last_event: is_last && touch.is_atomic, ..remark }
+        let is_event = touch.manner != Manner::Plain;
+        let when = if is_last { When::End } else { When::Time(touch.time + u32::from(is_event)) };
+        let remark = Self::at_the_end(touch.thread, touch.label(), &touch.backtrace);
+        Self { when, is_of_the_last_event: is_last && is_event, ..remark }
     }
 
     pub(super) fn panic(panic: &Panic) -> Self {
@@ -59,12 +80,6 @@ impl Remark {
             is_of_the_last_event: false,
         }
     }
-}
-
-pub(super) struct Trace {
-    pub(super) timeline: Timeline,
-    /// A sentence about the first access that only weak memory explains.
-    pub(super) first_stale: Option<String>,
 }
 
 struct Writer<'a> {
@@ -84,12 +99,12 @@ struct Writer<'a> {
 impl Explainer<'_> {
     pub(super) fn trace(
         &self,
+        mut told: Interleaving,
         mut remarks: Vec<Remark>,
         blamed: &[EventId],
         blamed_calls: &[usize],
-    ) -> Trace {
+    ) -> Timeline {
         let graph = self.explorer.graph();
-        let mut told = graph.interleaving();
         if remarks.iter().any(|remark| remark.is_of_the_last_event) {
             told.end_with_the_last_event(graph);
         }
@@ -105,7 +120,7 @@ impl Explainer<'_> {
             blamed_calls,
             call_spans: vec![0; self.transcript.calls.len()],
         };
-        let (mut counts, mut first_stale) = (vec![0; graph.thread_count()], None);
+        let mut counts = vec![0; graph.thread_count()];
         let mut marks = vec![VecDeque::new(); counts.len()];
         self.transcript.marks.iter().for_each(|&mark| marks[mark.thread.index()].push_back(mark));
         let mut times = vec![Vec::new(); counts.len()];
@@ -134,27 +149,13 @@ impl Explainer<'_> {
         for &id in &told.order {
             let thread = graph.event(id).thread();
             catch_up(&mut writer, thread, counts[thread.index()], true);
-            let is_stale = told.out_of_order.contains(&id) && self.notes.steps[id.index()].size > 0;
-            writer.event(id, is_stale, blamed.contains(&id));
-            if is_stale && first_stale.is_none() {
-                first_stale = Some(self.stale_sentence(id));
-            }
+            writer.event(id, told.out_of_order.contains(&id), blamed.contains(&id));
             counts[thread.index()] += 1;
             catch_up(&mut writer, thread, counts[thread.index()], false);
         }
         marks.into_iter().flatten().for_each(|mark| writer.mark(mark));
         remarks.into_iter().for_each(|remark| writer.remark(remark));
-        Trace { timeline: writer.timeline(counts.len()), first_stale }
-    }
-
-    fn stale_sentence(&self, id: EventId) -> String {
-        let (event, note) = (self.explorer.graph().event(id), &self.notes.steps[id.index()]);
-        let (order, place) = (event.order, self.symbols.describe(&note.backtrace));
-        if event.wrote.is_some() {
-            format!("The {order:?} store at {place} took effect before one that ran earlier")
-        } else {
-            format!("The {order:?} load at {place} read a stale value")
-        }
+        writer.timeline(counts.len())
     }
 }
 
@@ -206,8 +207,8 @@ impl Writer<'_> {
         let caller = symbols
             .caller_of_atomic(&note.backtrace)
             .filter(|_| note.size > 0 || event.kind == EventKind::Fence);
-        if is_stale || is_blamed || caller.as_ref().is_some_and(|it| it.author >= self.least_shown)
-        {
+        let is_shown = caller.as_ref().is_some_and(|it| it.author >= self.least_shown);
+        if is_stale || is_shown || (is_blamed && note.waking.is_none()) {
             let mut label = self.access(event, note.size, caller.as_ref().map(|it| &it.place));
             if is_stale {
                 label += &self.staleness(event);
@@ -232,8 +233,11 @@ impl Writer<'_> {
             return;
         }
         let key = Some((event.thread(), call.place.clone()));
-        if event.is_unusual() || self.folded != key {
-            let label = match (self.names.receiver(&call.place), self.names.callee(&call.place)) {
+        let is_marked = event.is_unusual() || is_blamed;
+        let is_a_wait = matches!(note.waking, Some(Waking::Sleeps | Waking::Resumes));
+        if is_marked || is_a_wait || self.folded != key {
+            let mut label = match (self.names.receiver(&call.place), self.names.callee(&call.place))
+            {
                 _ if event.kind == EventKind::Choice && event.is_unusual() => {
                     "wakes spuriously".to_owned()
                 }
@@ -248,7 +252,13 @@ impl Writer<'_> {
                 }
                 (_, None) => "a call".to_owned(),
             };
-            self.push(event.thread(), label, Some(call.place.brief()), event.is_unusual());
+            label += match note.waking {
+                Some(Waking::Sleeps) => " sleeps",
+                Some(Waking::Resumes) => " resumes",
+                Some(Waking::WakesNobody) => " wakes no thread",
+                None => "",
+            };
+            self.push(event.thread(), label, Some(call.place.brief()), is_marked);
             self.quote(&note.backtrace, call.author);
             self.folded = key;
         }
@@ -310,8 +320,10 @@ impl Writer<'_> {
         if self.spans.len() < all {
             title += &format!(", without {} earlier steps", all - self.spans.len());
         }
-        let lane =
-            |thread| if thread == 0 { "main".to_owned() } else { format!("thread {thread}") };
+        let lane = |thread| {
+            let number = if thread == 0 { "main".to_owned() } else { format!("thread {thread}") };
+            self.explainer.with_name(number, ThreadId(thread as u16))
+        };
         Timeline {
             title,
             unit: TimeUnit::Steps,

@@ -70,7 +70,7 @@ impl Working<'_> {
             Ending::Stuck => true,
             Ending::Redundant => return Verdict::Redundant,
             Ending::Fault(fault) => return Verdict::Flawed(Flaw::Fault(fault)),
-            Ending::Diverged => return Verdict::Stop(Stop::Diverged),
+            Ending::Diverged | Ending::SharedStack => return Verdict::Stop(Stop::Diverged),
             Ending::TooLong
                 if self.job.setup.fails_at_a_panic && !self.guest.transcript.panics.is_empty() =>
             {

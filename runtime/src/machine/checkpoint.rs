@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::hooks::{Futexes, Scope, ThreadLocalKeys};
 use super::memory::heap::Block;
-use super::memory::journal::RacyWrites;
+use super::memory::racy::RacyWrites;
 use super::memory::shadow::SavedShadow;
 use super::memory::snapshot::Snapshot;
 use super::threads::{SavedThread, ThreadCoroutine};
@@ -87,7 +87,7 @@ impl Machine {
         self.threads[0].restore(&saved.thread);
         self.heap.restore(&saved.blocks);
         self.shadow.restore(&saved.shadow);
-        self.racy_writes.clone_from(&saved.racy_writes);
+        self.racy_writes.copy_from(&saved.racy_writes);
         self.futexes.clone_from(&saved.futexes);
         self.scopes.clone_from(&saved.scopes);
         self.keys.clone_from(&saved.keys);

@@ -24,7 +24,7 @@ use self::hooks::{Futexes, Scope, ThreadLocalKeys};
 use self::image::{Caller, Image};
 use self::memory::Slots;
 use self::memory::heap::Heap;
-use self::memory::journal::RacyWrites;
+use self::memory::racy::RacyWrites;
 use self::memory::shadow::Shadow;
 use self::stacks::Stacks;
 use self::threads::Thread;
@@ -199,7 +199,7 @@ impl Machine {
         }
         if let Some(notes) = &mut self.notes {
             notes.steps.resize_with(index, StepNote::default);
-            notes.steps.push(StepNote { backtrace: caller.backtrace(), size });
+            notes.steps.push(StepNote { backtrace: caller.backtrace(), size, waking: None });
         }
         EventId::new(index)
     }

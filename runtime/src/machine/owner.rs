@@ -12,7 +12,7 @@ use super::checkpoint::Checkpoint;
 use super::hooks::{self, Futexes, ThreadLocalKeys};
 use super::image::Image;
 use super::memory::heap::Heap;
-use super::memory::journal::RacyWrites;
+use super::memory::racy::RacyWrites;
 use super::memory::shadow::Shadow;
 use super::memory::{self, Slots};
 use super::stacks::Stacks;
@@ -103,7 +103,7 @@ impl Loaded {
         transcript: &mut Transcript,
     ) -> (Ending, Option<Notes>) {
         let mut ending = self.run(explorer, conditions, true);
-        if with(|machine| machine.stacks.was_wrong()) {
+        if matches!(ending, Ending::SharedStack) {
             explorer.begin_again(conditions.setup.stall_ns);
             ending = self.run(explorer, conditions, false);
         }

@@ -15,21 +15,15 @@ use super::memory;
 pub(super) struct Stacks {
     /// For each thread, how many bytes at the start of its stack have been shared in some execution.
     shared_bytes: Vec<usize>,
-    /// Whether this execution makes the assumption, and whether that has proved wrong.
+    /// Whether this execution makes the assumption.
     is_assuming: bool,
-    was_wrong: bool,
     /// The bytes that the running thread is assumed to have to itself.
     private: Range<usize>,
 }
 
 impl Stacks {
     pub(super) fn begin(&mut self, is_assuming: bool) {
-        (self.is_assuming, self.was_wrong) = (is_assuming, false);
-    }
-
-    /// Whether the execution has to be run again.
-    pub(super) fn was_wrong(&self) -> bool {
-        self.was_wrong
+        self.is_assuming = is_assuming;
     }
 
     pub(super) fn switch_to(&mut self, thread: ThreadId) {
@@ -50,12 +44,12 @@ impl Stacks {
     /// Notes that the shadow must know of this address on the stack of `owner`. Says whether it does.
     #[inline]
     pub(super) fn share(&mut self, owner: ThreadId, address: usize) -> bool {
-        if !self.is_shared(owner, address) {
-            self.shared_bytes.resize(self.shared_bytes.len().max(owner.index() + 1), 0);
-            self.shared_bytes[owner.index()] = memory::stack(owner).end - address / 8 * 8;
-            self.was_wrong = self.is_assuming;
+        if self.is_shared(owner, address) {
+            return true;
         }
-        !self.was_wrong
+        self.shared_bytes.resize(self.shared_bytes.len().max(owner.index() + 1), 0);
+        self.shared_bytes[owner.index()] = memory::stack(owner).end - address / 8 * 8;
+        !self.is_assuming
     }
 
     #[inline]

@@ -17,23 +17,21 @@ impl Machine {
         address: usize,
         size: usize,
     ) -> Result<LocationId, Box<Ending>> {
-        let value = peek(address, size);
-        if self.slots.hold(address, size)
-            && let Ok(location) = self.shadow.location(address, size)
-            && self.explorer().graph().latest(location) == value
-        {
-            return Ok(location);
+        match self.known_location(address, size) {
+            Some(location) => Ok(location),
+            None => self.add_location(address, size),
         }
-        self.add_location(address, size, value)
+    }
+
+    #[inline]
+    pub(super) fn known_location(&self, address: usize, size: usize) -> Option<LocationId> {
+        let value = peek(address, size);
+        let location = self.slots.hold(address, size).then(|| self.shadow.location(address, size));
+        location?.ok().filter(|&location| self.explorer().graph().latest(location) == value)
     }
 
     /// It replaces any other on these bytes, such as one that std has moved a value over unseen.
-    fn add_location(
-        &mut self,
-        address: usize,
-        size: usize,
-        value: u64,
-    ) -> Result<LocationId, Box<Ending>> {
+    fn add_location(&mut self, address: usize, size: usize) -> Result<LocationId, Box<Ending>> {
         if !self.slots.hold(address, size) || !address.is_multiple_of(size) {
             return Err(self.foreign("an atomic that is misaligned, or in memory of another's"));
         }
@@ -48,7 +46,7 @@ impl Machine {
                 return Err(self.foreign("racing atomics of different sizes on the same bytes"));
             }
         }
-        let location = self.explorer().location(value);
+        let location = self.explorer().location(peek(address, size));
         self.shadow.add_location(address, size, location);
         Ok(location)
     }

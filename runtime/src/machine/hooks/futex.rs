@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::atomics;
 use crate::abi::{Atomic, Rmw, Role};
-use crate::execution::Ending;
+use crate::execution::{Ending, Waking};
 use crate::machine::{Machine, attempt, schedule, with};
 
 /// How often one thread may wake spuriously in one execution of an exhaustive search.
@@ -78,6 +78,13 @@ impl Machine {
         self.explorer().set_value(done.event, number);
         Ok(result)
     }
+
+    /// In a traced execution, says what the last event was for.
+    fn note_waking(&mut self, waking: Option<Waking>) {
+        if let Some(step) = self.notes.as_mut().and_then(|notes| notes.steps.last_mut()) {
+            step.waking = waking;
+        }
+    }
 }
 
 /// Starts a condition variable's wait. Gives the value of its word, which never changes.
@@ -86,6 +93,7 @@ pub(super) fn join_queue(address: usize) -> u64 {
     attempt(|machine| {
         machine.change_queue(address, Order::Relaxed, |machine, list, _| {
             list.push(machine.running);
+            machine.note_waking(Some(Waking::Sleeps));
             let life = &mut machine.thread().life;
             (life.queued_on, life.woken_by) = (Some(address), None);
         })
@@ -121,6 +129,7 @@ pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> R
                 let waker = machine.thread().life.woken_by.expect("only a wake unblocks it");
                 machine.explorer().join(waker);
                 machine.noted(0);
+                machine.note_waking(is_queued.then_some(Waking::Resumes));
             });
             return Ok(());
         }
@@ -128,6 +137,7 @@ pub(super) fn wait(address: usize, expected: u32, deadline_ns: Option<u64>) -> R
     schedule(wait);
     attempt(|machine| {
         machine.change_queue(address, Order::Acquire, |machine, list, _| {
+            machine.note_waking(is_queued.then_some(Waking::Resumes));
             let was_queued = list.contains(&machine.running);
             list.retain(|&thread| thread != machine.running);
             let Some(deadline_ns) = deadline_ns.filter(|_| was_queued) else { return Ok(()) };
@@ -179,6 +189,7 @@ pub(super) fn wake(address: usize, most: usize) -> usize {
     attempt(|machine| {
         machine.change_queue(address, Order::Release, |machine, list, done| {
             let count = most.min(list.len());
+            machine.note_waking((count == 0).then_some(Waking::WakesNobody));
             for thread in list.drain(..count) {
                 machine.threads[thread.index()].life.woken_by = Some(done.event);
                 machine.explorer().unblock(thread);

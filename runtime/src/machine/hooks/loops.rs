@@ -208,7 +208,7 @@ impl Machine {
     ) -> Option<u64> {
         self.thread().life.repeat?;
         let graph = self.explorer().graph();
-        let location = self.locate(address, how.size.into()).ok();
+        let location = self.known_location(address, how.size.into());
         let event =
             self.next_repeated().map(|id| graph.event(id)).filter(|it| it.location == location);
         let value = event.and_then(|event| event.read).map(|store| graph.store(store).value);

@@ -64,13 +64,15 @@ pub(super) fn bind(name: &str) -> Option<usize> {
         "pthread_join" => pthread::join as _,
         "pthread_detach" => pthread::detach as _,
         "pthread_self" | "gettid" => pthread::own_number as _,
+        "pthread_setname_np" => pthread::set_name as _,
         "pthread_key_create" => pthread::key_create as _,
         "pthread_getspecific" => pthread::get_specific as _,
         "pthread_setspecific" => pthread::set_specific as _,
         "__cxa_thread_atexit_impl" => pthread::at_exit as _,
         "sched_yield" => pthread::yield_now as _,
-        "pthread_atfork" | "pthread_key_delete" | "pthread_setname_np" | "isatty" | "atexit"
-        | "sched_getcpu" => system::zero as _,
+        "pthread_atfork" | "pthread_key_delete" | "isatty" | "atexit" | "sched_getcpu" => {
+            system::zero as _
+        }
         "clock_gettime" => time::clock_gettime as _,
         "nanosleep" => time::nanosleep as _,
         "clock_nanosleep" => time::clock_nanosleep as _,

@@ -73,7 +73,7 @@ pub(in crate::machine) extern "C" fn main() {
 /// Runs `work`. If that panics the execution fails, before anything else is unwound.
 pub fn guarded(work: impl FnOnce()) {
     if panic::catch_unwind(AssertUnwindSafe(work)).is_err() {
-        let thread = crate::explain::thread_name(with(|machine| machine.running));
+        let thread = crate::explain::thread_number(with(|machine| machine.running));
         host().send(Message::Failed, 0, format!("{thread} {}", LAST_PANIC.take()).as_bytes());
     }
 }

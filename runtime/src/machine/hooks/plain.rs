@@ -2,7 +2,7 @@
 
 use explorer::{ThreadId, Wait};
 
-use crate::execution::{Ending, Fault, Touch};
+use crate::execution::{Action, Ending, Fault, Manner, Touch};
 use crate::machine::image::Caller;
 use crate::machine::memory::shadow::{Conflict, Record, kind};
 use crate::machine::{Machine, attempt, memory, schedule, with};
@@ -46,20 +46,23 @@ impl Machine {
         owner: ThreadId,
         address: usize,
     ) -> Result<(), Box<Ending>> {
-        if self.stacks.share(owner, address) { Ok(()) } else { Err(Ending::Redundant.into()) }
+        if self.stacks.share(owner, address) { Ok(()) } else { Err(Ending::SharedStack.into()) }
     }
 
     fn touch_of(&self, record: Record) -> Touch {
         Touch {
             thread: record.thread,
             time: record.time,
-            is_atomic: record.kind & kind::ATOMIC != 0,
-            is_named: record.kind & kind::VOLATILE != 0,
-            verb: match record.kind {
-                it if it & kind::FREE != 0 => "free",
-                it if it & kind::END != 0 => "end of the variable",
-                it if it & (kind::WRITE | kind::COUNT) != 0 => "write",
-                _ => "read",
+            manner: match record.kind {
+                it if it & kind::VOLATILE != 0 => Manner::Volatile,
+                it if it & kind::ATOMIC != 0 => Manner::Atomic,
+                _ => Manner::Plain,
+            },
+            action: match record.kind {
+                it if it & kind::FREE != 0 => Action::Free,
+                it if it & kind::END != 0 => Action::EndOfVariable,
+                it if it & (kind::WRITE | kind::COUNT) != 0 => Action::Write,
+                _ => Action::Read,
             },
             backtrace: self.backtrace(record.site),
         }
@@ -182,7 +185,10 @@ fn pause() {
 pub(super) extern "C" fn racy_read(address: usize, size: usize) -> usize {
     attempt(|machine| {
         machine.touch(address, size, kind::RACY)?;
-        Ok(machine.racy_writes.read(machine.explorer().graph(), machine.running, address, size))
+        let (graph, reader) = (machine.explorer().graph(), machine.running);
+        let copy = machine.threads[reader.index()].copies.room_for_read(address, size);
+        machine.racy_writes.read(graph, reader, address, copy);
+        Ok(copy.as_ptr().expose_provenance())
     })
 }
 

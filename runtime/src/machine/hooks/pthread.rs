@@ -1,5 +1,7 @@
 //! Starting and joining threads, and their thread-local destructors.
 
+use std::ffi::{CStr, c_char};
+
 use explorer::{ThreadId, Wait};
 
 use super::allocator::IMPOSSIBLE_BYTES;
@@ -64,7 +66,12 @@ pub(super) extern "C" fn create(
     }
     let child = attempt(|machine| {
         let (spawn, child) = match machine.number_to_reuse() {
-            Some(gone) => machine.explorer().spawn_as(gone),
+            Some(gone) => {
+                if let Some(notes) = &mut machine.notes {
+                    notes.names.insert(gone, None);
+                }
+                machine.explorer().spawn_as(gone)
+            }
             None => machine.explorer().spawn(),
         };
         machine.noted(0);
@@ -105,6 +112,17 @@ pub(super) extern "C" fn join(handle: usize, result: *mut usize) -> i32 {
 
 pub(super) extern "C" fn own_number() -> usize {
     with(|machine| machine.running.index() + 1)
+}
+
+pub(super) extern "C" fn set_name(handle: usize, name: *const c_char) -> i32 {
+    with(|machine| {
+        if let Some(notes) = &mut machine.notes {
+            // SAFETY: the guest gave it as a C string.
+            let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
+            notes.names.entry(ThreadId(handle.wrapping_sub(1) as u16)).or_insert(Some(name));
+        }
+    });
+    0
 }
 
 pub(super) extern "C" fn yield_now() -> i32 {

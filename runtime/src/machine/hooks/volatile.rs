@@ -1,4 +1,4 @@
-//! Volatile reads and writes that the user says race on purpose, as a seqlock's do.
+//! Volatile reads and writes that race on purpose, as a seqlock's do.
 //!
 //! Each is a series of Relaxed atomic accesses. A read can so see any mix of old and new bytes that the
 //! memory model allows, and fences work on it, so the code that discards such a value is checked too.
@@ -26,11 +26,17 @@ pub(in crate::machine) struct Copies {
     written: Vec<u8>,
 }
 
-/// The address of room in the buffer for these bytes, aligned as they are.
-fn room(buffer: &mut Vec<u8>, address: usize, size: usize) -> usize {
+impl Copies {
+    pub(super) fn room_for_read(&mut self, address: usize, size: usize) -> &mut [u8] {
+        room(&mut self.read, address, size)
+    }
+}
+
+/// Room in the buffer for these bytes, aligned as they are.
+fn room(buffer: &mut Vec<u8>, address: usize, size: usize) -> &mut [u8] {
     buffer.resize(size + PAGE, 0);
-    let start = buffer.as_mut_ptr().expose_provenance();
-    start + address.wrapping_sub(start) % PAGE
+    let start = address.wrapping_sub(buffer.as_ptr().addr()) % PAGE;
+    &mut buffer[start..start + size]
 }
 
 /// The offset of each aligned piece of these bytes, and how it is accessed.
@@ -48,7 +54,9 @@ fn pieces(bytes: Range<usize>) -> impl Iterator<Item = (usize, Atomic)> {
 
 pub(super) extern "C" fn read(address: usize, size: usize) -> usize {
     with(Machine::enter);
-    let copy = with(|machine| room(&mut machine.thread().copies.read, address, size));
+    let copy = with(|machine| {
+        machine.thread().copies.room_for_read(address, size).as_mut_ptr().expose_provenance()
+    });
     for (offset, how) in pieces(address..address + size) {
         let (value, _) = atomics::step(address + offset, how, Operation::Load, |old| old);
         poke(copy + offset, how.size.into(), value);
@@ -57,7 +65,9 @@ pub(super) extern "C" fn read(address: usize, size: usize) -> usize {
 }
 
 pub(super) extern "C" fn stage(address: usize, size: usize) -> usize {
-    with(|machine| room(&mut machine.thread().copies.written, address, size))
+    with(|machine| {
+        room(&mut machine.thread().copies.written, address, size).as_mut_ptr().expose_provenance()
+    })
 }
 
 pub(super) extern "C" fn write(address: usize, size: usize) {

@@ -1,9 +1,6 @@
-//! What plain writes replaced: to tell whether a turn of a loop changed anything, and what a racy read
-//! is sure to see.
+//! What plain writes replaced, to tell whether a turn of a loop changed anything.
 
 use std::ops::Range;
-
-use explorer::{Graph, ThreadId};
 
 use super::{bytes, peek};
 
@@ -145,62 +142,5 @@ impl Journal {
                 })
         };
         count <= REMEMBERED && (0..count).all(is_harmless)
-    }
-}
-
-/// How many of the latest racy writes a racy read looks through.
-const RACY_WRITES_SEARCHED: usize = 256;
-
-/// The writes that racy reads may race with.
-#[derive(Clone, Default)]
-pub(in crate::machine) struct RacyWrites {
-    /// Each with its thread, its time, its address and where its old bytes are.
-    writes: Vec<(ThreadId, u32, usize, Range<usize>)>,
-    old: Vec<u8>,
-    copy: Vec<u8>,
-}
-
-impl RacyWrites {
-    pub(in crate::machine) fn begin(&mut self) {
-        self.writes.clear();
-        self.old.clear();
-    }
-
-    pub(in crate::machine) fn before_write(
-        &mut self,
-        graph: &Graph,
-        thread: ThreadId,
-        address: usize,
-        size: usize,
-    ) {
-        let old = self.old.len()..self.old.len() + size;
-        // SAFETY: the guest is about to write them.
-        self.old.extend_from_slice(unsafe { bytes(address, size) });
-        self.writes.push((thread, graph.next_time(thread), address, old));
-    }
-
-    /// The address of a copy of the bytes, without the writes that do not happen before the thread's
-    /// read. If the guest keeps what it read, it has made sure that there were none.
-    pub(in crate::machine) fn read(
-        &mut self,
-        graph: &Graph,
-        reader: ThreadId,
-        address: usize,
-        size: usize,
-    ) -> usize {
-        // The copy is aligned as the original is.
-        self.copy.resize(size + 4096, 0);
-        let start = address.wrapping_sub(self.copy.as_ptr().addr()) % 4096;
-        let copy = &mut self.copy[start..start + size];
-        // SAFETY: the guest is about to read them.
-        copy.copy_from_slice(unsafe { bytes(address, size) });
-        for (thread, time, at, old) in self.writes.iter().rev().take(RACY_WRITES_SEARCHED) {
-            let overlap = address.max(*at)..(address + size).min(at + old.len());
-            if !overlap.is_empty() && !graph.has_seen(graph.view(reader), *thread, *time) {
-                let old = &self.old[old.start + overlap.start - at..][..overlap.len()];
-                copy[overlap.start - address..][..overlap.len()].copy_from_slice(old);
-            }
-        }
-        copy.as_ptr().expose_provenance()
     }
 }

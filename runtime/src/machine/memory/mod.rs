@@ -6,6 +6,7 @@
 
 pub(super) mod heap;
 pub(super) mod journal;
+pub(super) mod racy;
 pub(super) mod shadow;
 pub(super) mod snapshot;
 
