@@ -65,8 +65,7 @@ impl Explainer<'_> {
         };
         let mut told = self.explorer.graph().interleaving();
         told.out_of_order.retain(|&id| self.is_atomic(id));
-        let first_stale = told.out_of_order.first().copied();
-        finding.after_stale_load = first_stale.is_some();
+        finding.after_stale_load = !told.out_of_order.is_empty();
         let is_late = self.explorer.has_stalled()
             || (self.explorer.is_exhaustive() && self.transcript.has_long_delay);
         if is_late && finding.kind == FindingKind::Panic {
@@ -79,7 +78,7 @@ impl Explainer<'_> {
                 ". The weak exchange at {place} failed although it read the expected value, as it may on ARM"
             );
         }
-        let stale = first_stale.filter(|_| !is_explained).map(|id| self.cause_of_staleness(id));
+        let stale = self.cause_of_staleness(&told.out_of_order).filter(|_| !is_explained);
         let mut blamed = Vec::new();
         for Culprit { events, sentence } in culprit.into_iter().chain(stale) {
             finding.message = format!("{}. {sentence}", finding.message.trim_end_matches('.'));

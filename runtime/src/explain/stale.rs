@@ -1,5 +1,6 @@
 //! The orderings that would forbid a stale load, or a store that takes effect out of order.
 
+use evidence::plural;
 use explorer::{Event, EventId, EventKind, Graph, Order};
 
 use super::Explainer;
@@ -8,9 +9,13 @@ use super::culprit::Culprit;
 /// How many stores, and how many events around each access, are searched for a cure.
 const MOST_SEARCHED: usize = 32;
 
+/// Among more accesses than this that are out of order, the first need have no part in the fault.
+const MOST_OUT_OF_ORDER: usize = 3;
+
 impl Explainer<'_> {
-    /// Says what the access did and, where a few orderings would forbid that, which.
-    pub(super) fn cause_of_staleness(&self, stale: EventId) -> Culprit {
+    /// Says what the first of these accesses did and, where a few orderings would forbid that, which.
+    pub(super) fn cause_of_staleness(&self, out_of_order: &[EventId]) -> Option<Culprit> {
+        let &stale = out_of_order.first()?;
         let graph = self.explorer.graph();
         let (event, place) = (graph.event(stale), self.place_of(stale));
         let order = event.order;
@@ -20,6 +25,11 @@ impl Explainer<'_> {
             }
             None => format!("The {order:?} load at {place} read a stale value"),
         };
+        if out_of_order.len() > MOST_OUT_OF_ORDER {
+            let others = plural(out_of_order.len() - 1, "other operation");
+            let sentence = format!("{fact}, and {others} were out of order too");
+            return Some(Culprit { events: Vec::new(), sentence });
+        }
         let missed = || missed_stores(graph, event).take(MOST_SEARCHED);
         let by_release_and_acquire = |missed| {
             let missed = graph.event(missed);
@@ -28,12 +38,12 @@ impl Explainer<'_> {
         let cure = missed()
             .find_map(by_release_and_acquire)
             .or_else(|| missed().find_map(|missed| self.store_buffering(stale, missed)));
-        match cure {
+        Some(match cure {
             Some(Culprit { events, sentence }) => {
                 Culprit { events, sentence: format!("{fact}. That could not happen if {sentence}") }
             }
             None => Culprit { events: Vec::new(), sentence: fact },
-        }
+        })
     }
 
     /// Two threads each store, and then miss the other's store. Release and Acquire allow that.
