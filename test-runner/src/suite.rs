@@ -128,40 +128,45 @@ impl<'a> Tests<'a> {
     }
 
     /// Searches a test. The input of the search's setup is replaced. `hear` learns how far it is.
-    pub fn run(&self, test: &Test, search: Search, hear: &(dyn Fn(Progress) + Sync)) -> Check {
-        self.check(test, hear, |input, runner| {
+    pub fn search(&self, test: &Test, search: Search, hear: &(dyn Fn(Progress) + Sync)) -> Outcome {
+        self.on_pool(test, hear, |input, runner| {
             Search { setup: Setup { input, ..search.setup }, ..search }.run(runner)
         })
     }
 
     /// Runs a saved execution of a test again.
     pub fn replay(&self, test: &Test, recipe: Recipe, budget: Budget) -> Check {
-        self.check(test, &|_| {}, |input, runner| {
+        let outcome = self.on_pool(test, &|_| {}, |input, runner| {
             Search::replay(
                 Recipe { setup: Setup { input, ..recipe.setup }, ..recipe },
                 budget,
                 runner,
             )
-        })
+        });
+        self.check(test, outcome)
     }
 
-    fn check(
+    fn on_pool(
         &self,
         test: &Test,
         hear: &(dyn Fn(Progress) + Sync),
         search: impl FnOnce(Vec<u8>, &mut dyn Runner) -> Outcome,
-    ) -> Check {
+    ) -> Outcome {
         let index = self
             .pool
             .stop_reason()
             .map_or_else(|| test.index.clone(), |reason| Err(reason.to_owned()));
-        let outcome = match index {
+        match index {
             Ok(index) => search(
                 index.to_le_bytes().to_vec(),
                 &mut OnPool { pool: self.pool, program: &test.program, hear },
             ),
             Err(reason) => Outcome::not_run(reason),
-        };
+        }
+    }
+
+    /// The check that reports a search of the test.
+    pub fn check(&self, test: &Test, outcome: Outcome) -> Check {
         let saved =
             |recipe| SavedTest { test: test.id.clone(), build: self.options.clone(), recipe };
         let check = outcome

@@ -316,6 +316,18 @@ fn a_search_that_is_too_large_is_sampled_or_stopped_and_says_so() {
 }
 
 #[test]
+fn under_a_time_limit_a_long_test_waits_for_the_short_ones() {
+    let long = "#[test] fn a_long() {
+        let count = std::sync::atomic::AtomicU32::new(0);
+        (0..3_000_000).for_each(|_| _ = count.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+    }";
+    let short: String = (0..300).map(|index| format!("#[test] fn short_{index}() {{}}")).collect();
+    let sandbox = package(&format!("{long}{short}"));
+    let run = sandbox.run(&["test", "--time-limit=1m", "--jobs=1", "--profile=quick"]);
+    assert!(run.status == 0 && run.stderr.contains("[301/301] test/it/a_long: ok"), "{run:?}");
+}
+
+#[test]
 fn an_interrupted_run_keeps_its_results() {
     use std::io::{BufRead, BufReader};
     use std::process::{Command, Stdio};

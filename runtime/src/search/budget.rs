@@ -49,7 +49,8 @@ impl Budget {
         }
     }
 
-    /// This budget, with its parts cut in proportion if they would take longer than `time`.
+    /// This budget, with its parts cut in proportion if they would take longer than `time`, and with
+    /// no execution that is much longer than that.
     #[must_use]
     pub fn within(self, time: Duration) -> Self {
         let all_ms = self.sample_ms + self.exhaustive_ms + self.bounded_ms;
@@ -57,6 +58,7 @@ impl Budget {
         let [sample_ms, exhaustive_ms, bounded_ms] =
             [self.sample_ms, self.exhaustive_ms, self.bounded_ms]
                 .map(|part| (part * time_ms).div_ceil(all_ms).max(1));
-        Self { sample_ms, exhaustive_ms, bounded_ms, ..self }
+        let execution_ms = time.as_millis().max(100).min(self.execution_ms.into()) as u64;
+        Self { sample_ms, exhaustive_ms, bounded_ms, execution_ms, ..self }
     }
 }

@@ -311,6 +311,7 @@ impl Searching<'_> {
             Some(Stop::Fault { schedule: Schedule::Seed(seed), .. }) => Some(seed),
             _ => None,
         };
+        let was_too_long = matches!(tally.stop, Some(Stop::TooLong | Stop::TooLongAfterPanic(_)));
         match (tally.stop.take(), leaks::uneven(&tally.leak_sets)) {
             (Some(Stop::Fault { schedule, kind, .. }), _) => {
                 failure = Some(self.failure(kind, setup.clone(), schedule, None))
@@ -354,6 +355,6 @@ impl Searching<'_> {
         };
         tally.sites.append(&mut self.sampled.sites);
         let (notes, outputs, sites) = (std::mem::take(&mut self.notes), tally.outputs, tally.sites);
-        Outcome { coverage, failure, failing_sample, doubt, notes, outputs, sites }
+        Outcome { coverage, failure, failing_sample, doubt, was_too_long, notes, outputs, sites }
     }
 }

@@ -70,6 +70,8 @@ pub struct Outcome {
     pub failing_sample: Option<u64>,
     /// Why it has no verdict, unless it found a fault.
     pub doubt: Option<String>,
+    /// Whether it ended because an execution was longer than the budget allows.
+    pub was_too_long: bool,
     /// What else the reader should know.
     pub notes: Vec<String>,
     /// How many executions printed each text.
@@ -87,6 +89,7 @@ impl Outcome {
             failure: None,
             failing_sample: None,
             doubt: Some(reason),
+            was_too_long: false,
             notes: Vec::new(),
             outputs: BTreeMap::new(),
             sites: BTreeSet::new(),

@@ -144,7 +144,7 @@ pub(super) fn replay(saved: SavedTest, folder: &Path) -> Result<Check, Error> {
         return Ok(replayed);
     }
     let search = Search::new(setup, Mode::Auto, Budget::for_a_test(Profile::Ci));
-    let mut check = tests.run(test, search, &|_| {});
+    let mut check = tests.check(test, tests.search(test, search, &|_| {}));
     check.note("the saved schedule no longer fails, so the test was searched again");
     Ok(check)
 }

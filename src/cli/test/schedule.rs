@@ -1,7 +1,7 @@
 //! Running many tests on the cores, within a time limit.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -37,27 +37,42 @@ pub(super) struct Run<'a> {
     pub(super) fails_fast: bool,
 }
 
+/// How long one execution of a test may be, under a time limit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    /// As long as the test's share of the time, so that long tests do not starve the others.
+    First,
+    /// As long as the profile allows. This turn comes after every test's first.
+    Second,
+}
+
 impl Run<'_> {
     /// The checks, in the entries' order. Once the pool is stopped, the rest are inconclusive.
     pub(super) fn all(&self, entries: &[Entry<'_>]) -> Vec<Check> {
-        let (start, next, cores) =
-            (Instant::now(), AtomicUsize::new(0), rayon::current_num_threads());
+        let (start, cores) = (Instant::now(), rayon::current_num_threads());
+        let waiting =
+            Mutex::new(VecDeque::from_iter((0..entries.len()).map(|it| (it, Turn::First))));
+        let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
         let progress = Progress::new(entries.len());
+        // The next turn, with its share of the time that is left.
+        let next = || {
+            let mut waiting = waiting();
+            let shares = waiting.len().div_ceil(cores) as u32 + 1;
+            let time = self.time_limit.map(|limit| limit.saturating_sub(start.elapsed()) / shares);
+            waiting.pop_front().map(|(position, turn)| (position, turn, time))
+        };
         let (sender, receiver) = mpsc::channel();
         thread::scope(|scope| {
             // These threads only plan. The jobs run on rayon, which a last long test then has to itself.
             for sender in vec![sender; cores] {
-                let (next, progress) = (&next, &progress);
+                let (next, waiting, progress) = (&next, &waiting, &progress);
                 scope.spawn(move || {
-                    let positions = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-                    for position in positions.take_while(|&position| position < entries.len()) {
-                        let turns = (entries.len() - position).div_ceil(cores) as u32;
-                        let time = self
-                            .time_limit
-                            .map(|limit| limit.saturating_sub(start.elapsed()) / (turns + 1));
-                        // The receiver outlives this thread.
-                        let _ =
-                            sender.send((position, self.one(&entries[position], time, progress)));
+                    while let Some((position, turn, time)) = next() {
+                        match self.one(&entries[position], turn, time, progress) {
+                            // The receiver outlives this thread.
+                            Some(check) => _ = sender.send((position, check)),
+                            None => waiting().push_back((position, Turn::Second)),
+                        }
                     }
                 });
             }
@@ -79,13 +94,28 @@ impl Run<'_> {
         })
     }
 
-    fn one(&self, entry: &Entry<'_>, time: Option<Duration>, progress: &Progress) -> Check {
-        let start = Instant::now();
-        let budget = time.map_or(self.search.budget, |time| self.search.budget.within(time));
+    /// The test's check, or nothing if it needs a second turn.
+    fn one(
+        &self,
+        entry: &Entry<'_>,
+        turn: Turn,
+        time: Option<Duration>,
+        progress: &Progress,
+    ) -> Option<Check> {
+        let (start, whole) = (Instant::now(), self.search.budget);
+        let mut budget = time.map_or(whole, |time| whole.within(time));
+        if turn == Turn::Second {
+            budget.execution_ms = whole.execution_ms;
+        }
         let search = Search { budget, shard: entry.share, ..self.search.clone() };
         let was_stopped = self.pool.stop_reason().is_some();
-        let mut check =
-            self.tests.run(entry.test, search, &|how_far| progress.under_way(&entry.id, how_far));
+        let outcome = self
+            .tests
+            .search(entry.test, search, &|how_far| progress.under_way(&entry.id, how_far));
+        if outcome.was_too_long && budget.execution_ms < whole.execution_ms {
+            return None;
+        }
+        let mut check = self.tests.check(entry.test, outcome);
         check.id.clone_from(&entry.id);
         check.elapsed_ms = start.elapsed().as_millis() as u64;
         if !was_stopped {
@@ -94,6 +124,6 @@ impl Run<'_> {
         if self.fails_fast && check.verdict == Verdict::Fail {
             self.pool.stop("another test had failed, and --fail-fast was given");
         }
-        check
+        Some(check)
     }
 }
