@@ -35,9 +35,15 @@ fn races_start_where_a_call_moves_to_a_smaller_buffer() {
     let mut measure = |series: &[Scenario]| series.iter().map(bytes).collect();
     let races = Family::Thresholds.scenarios(&stack, Settings::default(), &mut measure).unwrap();
     drop(std::panic::take_hook());
-    let starts_with_30 = |race: &Scenario| {
-        let calls = Plan::new(&stack, race).unwrap().outline().spans;
-        calls[0].label.ends_with("51 times") && calls[1].label == "h0.pop(), and so on 21 times"
+    // The set-up leaves 30 values. Then one thread pops, pops and pushes, against each call.
+    let start = ["h0.push(1), and so on 51 times", "h0.pop(), and so on 21 times"];
+    let calls = |race: &Scenario| -> Vec<String> {
+        let spans = Plan::new(&stack, race).unwrap().outline().spans;
+        spans.into_iter().map(|span| span.label).collect()
     };
-    assert!(races.iter().any(starts_with_30));
+    for rival in ["h1.push(53)", "h1.pop()"] {
+        let wanted = [&start[..], &["h0.pop()", "h0.pop()", "h0.push(52)", rival]].concat();
+        let is_wanted = |calls: Vec<String>| calls.iter().take(wanted.len()).eq(&wanted);
+        assert!(races.iter().map(calls).any(is_wanted), "{:?}", calls(&races[0]));
+    }
 }

@@ -227,18 +227,52 @@ impl Generator<'_> {
             next: fill.clone(),
         });
         let others: Vec<Threshold> = wraps.iter().cloned().chain(filled).collect();
-        let mut scenarios = Vec::new();
-        for (thresholds, count) in [(found, count), (&others[..], count.div_ceil(8))] {
+        let mut scenarios = self.overtakings(found, count / 2);
+        let left = count - scenarios.len();
+        for (thresholds, count) in [(found, left), (&others[..], count.div_ceil(8))] {
             let mut turns = thresholds.iter().cycle();
             scenarios.extend(self.distinct(count, |this| this.race_at(turns.next()?)));
         }
         scenarios
     }
 
-    /// One thread crosses the threshold and goes on, while another is in a call or two.
-    fn race_at(&mut self, Threshold { setup, next }: &Threshold) -> Option<Scenario> {
+    /// Each call against a thread that crosses a threshold, takes a thing out and puts another in. A
+    /// call that still uses the old buffer then finds there what the new one no longer holds.
+    fn overtakings(&mut self, thresholds: &[Threshold], most: usize) -> Vec<Scenario> {
+        let object = self.object;
+        let rivals = || object.calls().filter(|&it| object.call(it).style == Style::Immediate);
+        let pairs = thresholds.iter().flat_map(|at| rivals().map(move |rival| (at, rival)));
+        let mut scenarios: Vec<Scenario> =
+            pairs.filter_map(|(at, rival)| self.overtaking(at, rival)).collect();
+        self.rng.shuffle(&mut scenarios);
+        scenarios.truncate(most);
+        scenarios
+    }
+
+    fn overtaking(&mut self, at: &Threshold, rival: CallIndex) -> Option<Scenario> {
+        let (object, keys) = (self.object, self.keys_at(at));
+        let own = |steps: &[Step]| {
+            let immediate = steps.iter().filter(|it| object.def_of(it).style == Style::Immediate);
+            immediate.min_by_key(|step| step.role != at.next.role).cloned()
+        };
+        let steps = [at.next.clone(), own(&self.survey.drainers)?, own(&self.survey.fillers)?];
+        let mut dealer = Dealer::new(object, &mut self.rng, keys);
+        let crossing = dealer.thread_of(steps.into_iter().take(object.calls_per_thread))?;
+        let rival = dealer.with_arguments(rival);
+        let threads = vec![crossing, dealer.thread_of([rival])?];
+        self.finish(Scenario { setup: at.setup.clone(), threads, after: Vec::new() }, true)
+    }
+
+    /// The first key of the set-up, another of its keys, and that of the call which crosses.
+    fn keys_at(&mut self, Threshold { setup, next }: &Threshold) -> Vec<i32> {
         let mut keys = vec![0, self.rng.i32(0..=setup[0].times as i32)];
         keys.extend(key_place(self.object, next).map(|place| next.arguments[place]));
+        keys
+    }
+
+    /// One thread crosses the threshold and goes on, while another is in a call or two.
+    fn race_at(&mut self, at @ Threshold { setup, next }: &Threshold) -> Option<Scenario> {
+        let keys = self.keys_at(at);
         let most = self.object.calls_per_thread;
         let lengths = [self.rng.usize(1..=3 * most).min(most), self.rng.usize(1..=most.min(2))];
         let mut dealer = Dealer::new(self.object, &mut self.rng, keys);

@@ -40,6 +40,12 @@ impl<'a> Dealer<'a> {
         steps
     }
 
+    /// A racing thread that makes just these calls, if there are handles for them.
+    pub(super) fn thread_of(&mut self, steps: impl IntoIterator<Item = Step>) -> Option<Vec<Step>> {
+        self.handles.start_thread();
+        steps.into_iter().map(|step| self.place(step, DEEPEST_NESTING)).collect()
+    }
+
     /// Steps for the main thread alone, through several handles.
     pub(super) fn sequence(&mut self, length: usize) -> Vec<Step> {
         for role in 0..self.object.roles.len() {
