@@ -328,6 +328,21 @@ fn under_a_time_limit_a_long_test_waits_for_the_short_ones() {
 }
 
 #[test]
+fn an_early_fault_in_an_endless_test_gets_its_trace() {
+    let source = "use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+    #[test] fn endless() {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        for _ in 0..20 {
+            std::thread::spawn(|| COUNT.store(COUNT.load(SeqCst) + 1, SeqCst));
+            assert!(COUNT.load(SeqCst) < 3);
+        }
+        loop { COUNT.fetch_add(1, SeqCst); }
+    }";
+    let (_, checks) = test(&package(source), &[]);
+    assert!(checks[0]["findings"][0]["timeline"].is_object(), "{checks:?}");
+}
+
+#[test]
 fn an_interrupted_run_keeps_its_results() {
     use std::io::{BufRead, BufReader};
     use std::process::{Command, Stdio};

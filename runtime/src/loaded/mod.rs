@@ -50,6 +50,8 @@ struct Working<'a> {
     job: &'a Job,
     judge: &'a mut dyn Judge,
     exact: &'a Exact,
+    /// The work after which an execution is cut off.
+    most_work: u64,
     scans: LeakScans,
     tally: Tally,
 }
@@ -90,7 +92,8 @@ impl Guest {
             _ => &Exact::new(),
         };
         let (scans, tally) = (LeakScans::default(), Tally::default());
-        let mut working = Working { guest: self, job, judge, exact, scans, tally };
+        let most_work = job.longest_work;
+        let mut working = Working { guest: self, job, judge, exact, most_work, scans, tally };
         if job.is_first || !working.is_prepared() {
             working.guest.loaded.forget_checkpoint();
         }
@@ -162,7 +165,7 @@ impl Working<'_> {
 
     /// Runs the execution that has begun, and judges it.
     fn execute(&mut self, explorer: &mut Explorer, is_traced: bool) -> (Verdict, Option<Notes>) {
-        let (setup, most_work) = (&self.job.setup, self.job.longest_work);
+        let (setup, most_work) = (&self.job.setup, self.most_work);
         let conditions =
             Conditions { setup, exact: self.exact, most_work, is_traced, is_preparing: false };
         let (ending, notes) =
@@ -311,7 +314,12 @@ impl Working<'_> {
             && !explorer.is_exhaustive()
         {
             let kind = flaw.kind(&self.guest.transcript);
+            // Where the fault does not show, the test may run on for far longer.
+            self.most_work = self.most_work.min(10 * work + SHORTENING_WORK / 50);
             let mut shows_it = |steps| {
+                if self.tally.work > 4 * SHORTENING_WORK {
+                    return None;
+                }
                 let (explorer, verdict, _) = self.replay(&Schedule::Steps(steps), false);
                 let is_same = matches!(verdict, Verdict::Flawed(flaw) if flaw.kind(&self.guest.transcript) == kind);
                 is_same.then(|| explorer.schedule())
@@ -320,6 +328,7 @@ impl Working<'_> {
                 let attempts = (SHORTENING_WORK / work).min(2_000) as usize;
                 schedule = Schedule::Steps(explorer::shorten(steps, attempts, shows_it));
             }
+            self.most_work = self.job.longest_work;
         }
         drop(explorer);
         let (explorer, verdict, notes) = self.replay(&schedule, work <= LONGEST_TRACED_WORK);
