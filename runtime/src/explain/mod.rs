@@ -63,9 +63,13 @@ impl Explainer<'_> {
                 Finding::new(kind, self.fault(&fault, &mut remarks))
             }
         };
-        let mut told = self.explorer.graph().interleaving();
-        told.out_of_order.retain(|&id| self.is_atomic(id));
-        finding.after_stale_load = !told.out_of_order.is_empty();
+        let told = (!self.notes.steps.is_empty()).then(|| {
+            let mut told = self.explorer.graph().interleaving();
+            told.out_of_order.retain(|&id| self.is_atomic(id));
+            told
+        });
+        let out_of_order = told.as_ref().map_or(&[][..], |told| &told.out_of_order);
+        finding.after_stale_load = !out_of_order.is_empty();
         let is_late = self.explorer.has_stalled()
             || (self.explorer.is_exhaustive() && self.transcript.has_long_delay);
         if is_late && finding.kind == FindingKind::Panic {
@@ -78,13 +82,13 @@ impl Explainer<'_> {
                 ". The weak exchange at {place} failed although it read the expected value, as it may on ARM"
             );
         }
-        let stale = self.cause_of_staleness(&told.out_of_order).filter(|_| !is_explained);
+        let stale = if is_explained { None } else { self.cause_of_staleness(out_of_order) };
         let mut blamed = Vec::new();
         for Culprit { events, sentence } in culprit.into_iter().chain(stale) {
             finding.message = format!("{}. {sentence}", finding.message.trim_end_matches('.'));
             blamed.extend(events);
         }
-        if !self.notes.steps.is_empty() {
+        if let Some(told) = told {
             finding.timeline = Some(self.trace(told, remarks, &blamed, &blamed_calls));
         }
         finding
